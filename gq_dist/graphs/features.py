@@ -1,0 +1,192 @@
+"""Graphs as sparse matrices of feature vectors, and how a schema makes them from raw values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gq_dist.errors import InputError
+from gq_dist.graphs.ragged import Integers, join_offsets, offsets_of, owners, select
+from gq_dist.graphs.schema import Attribute, Schema, channel_key
+from gq_dist.graphs.table import Categories, Column, GraphTable
+
+Floats = NDArray[np.float64]
+
+
+class Features(NamedTuple):
+    """The non-zero entries `x[row, column, channel]` of many graphs, in the input's numbering.
+
+    Entries come in any order within a graph, and repeated ones add up.
+    """
+
+    vertex_offsets: Integers
+    entry_offsets: Integers
+    rows: NDArray[np.int32]
+    columns: NDArray[np.int32]
+    channels: Integers
+    values: Floats
+
+    @classmethod
+    def of_one(
+        cls, order: int, rows: ArrayLike, columns: ArrayLike, channels: ArrayLike, values: ArrayLike
+    ) -> Features:
+        numbers = np.array(values, np.float64)
+        return cls(
+            np.array([0, order], np.int64),
+            np.array([0, len(numbers)], np.int64),
+            np.array(rows, np.int32),
+            np.array(columns, np.int32),
+            np.array(channels, np.int64),
+            numbers,
+        )
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Features]) -> Features:
+        if not parts:
+            return cls.of_one(0, [], [], [], []).take([])
+        vertex_offsets, entry_offsets, *entries = zip(*parts, strict=True)
+        return cls(
+            join_offsets(list(vertex_offsets)),
+            join_offsets(list(entry_offsets)),
+            *map(np.concatenate, entries),
+        )
+
+    @property
+    def orders(self) -> Integers:
+        return self.vertex_offsets[1:] - self.vertex_offsets[:-1]
+
+    def take(self, graphs: ArrayLike) -> Features:
+        chosen = np.asarray(graphs, np.int64)
+        offsets, entries = select(self.entry_offsets, chosen)
+        return Features(
+            offsets_of(self.vertex_offsets[chosen + 1] - self.vertex_offsets[chosen]),
+            offsets,
+            self.rows[entries],
+            self.columns[entries],
+            self.channels[entries],
+            self.values[entries],
+        )
+
+
+def featurize(table: GraphTable, schema: Schema) -> tuple[Features, Schema]:
+    """The features of `table`, and `schema` with a channel for each label that is new to it."""
+    graph_of_vertex, graph_of_edge = owners(table.vertex_offsets), owners(table.edge_offsets)
+    numbers = np.arange(len(graph_of_vertex)) - table.vertex_offsets[graph_of_vertex]
+    numbers = numbers.astype(np.int32)
+    sources, targets = table.edges.T
+    mirrored = ~table.directed[graph_of_edge] & (sources != targets)
+    parts = [(numbers[:0], numbers[:0], numbers[:0], graph_of_vertex[:0], np.zeros(0))]
+    attributes = []
+    for attribute in schema.attributes:
+        column = _column(table, attribute)
+        attributes.append(_extended(attribute, column, schema))
+        at, keys, values = _entries(attribute, column)
+        if attribute.domain == "vertex":
+            parts.append((graph_of_vertex[at], numbers[at], numbers[at], keys, values))
+        else:
+            parts.append((graph_of_edge[at], sources[at], targets[at], keys, values))
+            back = mirrored[at]
+            at = at[back]
+            parts.append((graph_of_edge[at], targets[at], sources[at], keys[back], values[back]))
+    graphs, *entries = map(np.concatenate, zip(*parts, strict=True))
+    by_graph = np.argsort(graphs, kind="stable")
+    features = Features(
+        np.array(table.vertex_offsets, np.int64),
+        offsets_of(np.bincount(graphs, minlength=len(table))),
+        *(entry[by_graph] for entry in entries),
+    )
+    if all(new is old for new, old in zip(attributes, schema.attributes, strict=True)):
+        return features, schema
+    return features, replace(schema, attributes=tuple(attributes))
+
+
+def _column(table: GraphTable, attribute: Attribute) -> Column:
+    """The raw values that `attribute` reads, checked against what it expects."""
+    count = int(table.offsets(attribute.domain)[-1])
+    column = table.columns(attribute.domain).get(attribute.name)
+    named = f"{attribute.domain} attribute {attribute.name!r}"
+    if attribute.kind == "presence":
+        return np.ones((count, 1))
+    if column is None or count == 0:
+        if count and not (attribute.optional or attribute.kind == "weight"):
+            found = ", ".join(map(repr, table.columns(attribute.domain))) or "none"
+            raise InputError(f"The schema needs the {named}; these graphs have {found}.")
+        if attribute.kind == "category":
+            return Categories(np.full(count, -1, np.int32), ())
+        return np.full((count, attribute.width), np.nan)
+    if attribute.kind == "category":
+        return column if isinstance(column, Categories) else _numbers_as_labels(column)
+    if isinstance(column, Categories):
+        return _labels_as_numbers(column, attribute, named)
+    if column.shape[1] != attribute.width and attribute.kind != "tensor":
+        raise InputError(
+            f"The {named} has {column.shape[1]} number(s) here and {attribute.width} in the schema."
+        )
+    return column
+
+
+def _numbers_as_labels(column: Floats) -> Categories:
+    """A reader cannot know that 6 is a label and no quantity; the schema does."""
+    present = ~np.isnan(column).any(axis=1)
+    distinct, inverse = np.unique(column[present], axis=0, return_inverse=True)
+    codes = np.full(len(column), -1, np.int32)
+    codes[present] = inverse.ravel()
+    return Categories(codes, tuple(",".join(map(number_label, row)) for row in distinct.tolist()))
+
+
+def number_label(number: float) -> str:
+    """The label of a number that is used as a category: 6 and 6.0 are the same label."""
+    return str(int(number)) if number.is_integer() else repr(number)
+
+
+def _labels_as_numbers(column: Categories, attribute: Attribute, named: str) -> Floats:
+    try:
+        numbers = np.array([*column.labels, "nan"], np.float64)
+    except ValueError as error:
+        raise InputError(f"The {named} is a number in the schema: {error}.") from None
+    if attribute.width != 1 or not np.isfinite(numbers[:-1]).all():
+        raise InputError(f"The {named} must be {attribute.width} finite number(s).")
+    return numbers[column.codes, None]
+
+
+def _extended(attribute: Attribute, column: Column, schema: Schema) -> Attribute:
+    if not isinstance(column, Categories):
+        wider = column.shape[1] > attribute.width
+        return replace(attribute, width=column.shape[1]) if wider else attribute
+    used = np.bincount(column.codes + 1, minlength=len(column.labels) + 1).tolist()
+    new = [
+        label
+        for label, count in zip(column.labels, used[1:], strict=True)
+        if count
+        and label != attribute.baseline
+        and attribute.label_channel(label) not in schema.channel_set
+    ]
+    optional = attribute.optional or used[0] > 0
+    if not new and optional == attribute.optional:
+        return attribute
+    return replace(attribute, labels=attribute.labels + tuple(sorted(new)), optional=optional)
+
+
+def _entries(attribute: Attribute, column: Column) -> tuple[Integers, Integers, Floats]:
+    """The non-zero features of a column: its rows, their channel keys, and their values."""
+    if isinstance(column, Categories):
+        keys = column.lookup(
+            [
+                0 if label == attribute.baseline else channel_key(attribute.label_channel(label))
+                for label in column.labels
+            ],
+            missing=channel_key(attribute.label_channel(None)),
+        )
+        rows = np.flatnonzero(keys)
+        return rows, keys[rows], np.ones(len(rows))
+    if attribute.kind == "number":
+        column = (column - np.array(attribute.centre)) * attribute.scale
+    column = np.where(np.isnan(column), float(attribute.kind == "weight"), column)
+    names = replace(attribute, width=column.shape[1]).channels
+    rows, components = np.nonzero(column)
+    keys = np.array([channel_key(name) for name in names], np.int64)
+    return rows, keys[components], column[rows, components]

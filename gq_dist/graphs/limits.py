@@ -1,0 +1,5 @@
+"""Sizes past which input is refused. All are well above real use."""
+
+MAX_ORDER = 4096
+MAX_ATTRIBUTE_WIDTH = 65_536
+MAX_MAGNITUDE = 1e100  # squares and their sums stay finite
