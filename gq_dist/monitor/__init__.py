@@ -1,0 +1,1 @@
+"""Displays of a job's events. They listen; the loops do not know them."""

@@ -1,0 +1,1 @@
+"""Dask clusters, map-reduce, events and atomic storage. Nothing here knows of graphs."""

@@ -1,0 +1,155 @@
+"""Files that are written whole or not at all, and that are checked when they are read."""
+
+import json
+import os
+import secrets
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from gq_dist.errors import DamagedError, InputError
+
+StrPath = str | os.PathLike[str]
+
+TEMPORARY_PREFIX = ".gq-tmp-"
+_HEADER_MEMBER = "header.json"
+_CHECKSUM_DIGITS = 8
+_BLOCK_BYTES = 1 << 20
+
+
+@contextmanager
+def atomic_path(path: StrPath) -> Iterator[Path]:
+    """Give a temporary sibling to write, which replaces `path` if the block succeeds."""
+    path = Path(path)
+    temporary = path.with_name(f"{TEMPORARY_PREFIX}{secrets.token_hex(8)}{path.suffix}")
+    try:
+        yield temporary
+        publish(temporary, path)
+    except OSError as error:
+        # A full disk names no file, and the temporary name would mean nothing to the user.
+        if error.errno and error.filename in (None, str(temporary)):
+            error.filename = str(path)
+        raise
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def publish(written: Path, path: Path) -> None:
+    """Rename a file so that even a power cut leaves either the old `path` or the new one."""
+    sync(written)
+    written.replace(path)
+    sync(path.parent)
+
+
+def sync(path: Path) -> None:
+    """Flush a file, or a folder's list of names, to the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError:
+        if not path.is_dir():  # some network file systems cannot flush a folder
+            raise
+    finally:
+        os.close(descriptor)
+
+
+def write_json(path: StrPath, value: Any) -> None:
+    """Store `value` as `{"crc32": ..., "content": value}`."""
+    text = json.dumps({"crc32": _json_checksum(value), "content": value}, indent=1)
+    with atomic_path(path) as temporary:
+        temporary.write_text(text + "\n", encoding="ascii")
+
+
+def read_json(path: StrPath) -> Any:
+    """The value that `write_json` stored."""
+    with _open_stored(path) as file:
+        try:
+            stored = json.load(file)
+            intact = stored["crc32"] == _json_checksum(stored["content"])
+        except (ValueError, KeyError, TypeError):
+            intact = False
+    if not intact:
+        raise _checksum_error(path)
+    return stored["content"]
+
+
+def write_arrays(
+    path: StrPath, arrays: Mapping[str, np.ndarray], header: Mapping[str, Any] | None = None
+) -> None:
+    """Store arrays and a JSON header as one .npz. Equal content gives equal bytes.
+
+    Names and the header's keys are stored sorted. A zip's own checksums leave out its directory,
+    so the archive's comment, which ends the file, holds the CRC-32 of every byte before it.
+    """
+    with atomic_path(path) as temporary, temporary.open("w+b") as file:
+        with zipfile.ZipFile(file, "w") as archive:
+            archive.comment = bytes(_CHECKSUM_DIGITS)
+            # A bare ZipInfo has a fixed date, where a bare name might get the current one.
+            text = json.dumps(dict(header or {}), sort_keys=True)
+            archive.writestr(zipfile.ZipInfo(_HEADER_MEMBER), text)
+            for name in sorted(arrays):
+                with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                    np.save(member, np.asarray(arrays[name], order="C"), allow_pickle=False)
+        file.write(_checksum_up_to_comment(file))
+
+
+def read_arrays(
+    path: StrPath, names: Iterable[str] | None = None
+) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    """The arrays (all, or those named) and the header that `write_arrays` stored."""
+    with _open_stored(path) as file:
+        if _checksum_up_to_comment(file) != file.read():
+            raise _checksum_error(path)
+        file.seek(0)
+        with np.load(file, allow_pickle=False) as archive:
+            stored = [name for name in archive.files if name != _HEADER_MEMBER]
+            wanted = stored if names is None else list(names)
+            if missing := [name for name in wanted if name not in stored]:
+                raise DamagedError(f"{path} is damaged: it has no array '{missing[0]}'")
+            return {name: archive[name] for name in wanted}, json.loads(archive[_HEADER_MEMBER])
+
+
+def check_format(record: Any, name: str, newest_version: int, path: StrPath) -> None:
+    """Refuse a record unless its `format` is `name` and this release can read its `version`."""
+    found = record.get("format") if isinstance(record, Mapping) else None
+    if found != name:
+        instead = f", but a {found}" if found else ""
+        raise InputError(f"{path} is not a {name}{instead}")
+    version = record.get("version")
+    if type(version) is not int or version < 1:
+        raise DamagedError(f"{path} is damaged: its format version is {version!r}")
+    if version > newest_version:
+        raise InputError(
+            f"{path} has format version {version}, and this gq_dist reads up to version "
+            f"{newest_version}; upgrade gq_dist"
+        )
+
+
+def _open_stored(path: StrPath) -> BinaryIO:
+    try:
+        return Path(path).open("rb")
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        raise DamagedError(f"{path} is missing") from None
+
+
+def _checksum_error(path: StrPath) -> DamagedError:
+    return DamagedError(f"{path} is damaged: it fails its checksum")
+
+
+def _json_checksum(value: Any) -> str:
+    return f"{zlib.crc32(json.dumps(value).encode()):08x}"
+
+
+def _checksum_up_to_comment(file: BinaryIO) -> bytes:
+    """The checksum of an archive without its comment, at whose start `file` is left."""
+    length = file.seek(0, os.SEEK_END) - _CHECKSUM_DIGITS
+    file.seek(0)
+    checksum = 0
+    for start in range(0, length, _BLOCK_BYTES):
+        checksum = zlib.crc32(file.read(min(_BLOCK_BYTES, length - start)), checksum)
+    return b"%08x" % checksum
