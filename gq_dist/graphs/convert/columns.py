@@ -1,0 +1,95 @@
+"""Python attribute values as columns of categories or numbers."""
+
+from collections.abc import Callable, Mapping, Sequence
+from enum import Enum
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from gq_dist.errors import InputError
+from gq_dist.graphs.convert.checks import out_of_range, range_problem
+from gq_dist.graphs.features import number_label
+from gq_dist.graphs.limits import MAX_ATTRIBUTE_WIDTH
+from gq_dist.graphs.naming import why_never_counted
+from gq_dist.graphs.table import Categories, Column, Numbers
+
+Place = Callable[[int], str]  # names the graph and the vertex or edge of a row
+_Value = str | tuple[float, ...] | None
+
+
+def columns_of(rows: Sequence[Mapping[Any, Any]], place: Place) -> dict[str, Column]:
+    """One column for each key that has a value in some row. None is a missing value."""
+    columns: dict[str, Column] = {}
+    for key in {key: None for row in rows for key in row}:
+        values = [row.get(key) for row in rows]
+        if (kinds := set(map(type, values))) != {type(None)}:
+            columns[str(key)] = _column(str(key), values, kinds, place)
+    return columns
+
+
+def _column(name: str, values: list[Any], kinds: set[type], place: Place) -> Column:
+    def problem(row: int, cause: str) -> InputError:
+        return InputError(f"{place(row)}: attribute {name!r} {cause}.")
+
+    if kinds <= {str, type(None)}:
+        return Categories.of(values)
+    if why_never_counted(name):
+        return Categories.of(None if value is None else str(value) for value in values)
+    if kinds <= {float, np.float64}:
+        return _numbers(np.array(values)[:, None], range(len(values)), len(values), problem)
+    plain: list[_Value] = []
+    for row, value in enumerate(values):
+        try:
+            plain.append(_plain(value))
+        except (TypeError, ValueError, OverflowError):
+            cause = f"holds {value!r:.60}, which is not a text, a number or a vector of numbers"
+            raise problem(row, cause) from None
+    vectors = {row: value for row, value in enumerate(plain) if isinstance(value, tuple)}
+    if not vectors:
+        return Categories.of(map(_label, plain))
+    width = len(next(iter(vectors.values())))
+    for row, vector in vectors.items():
+        if len(vector) != width:
+            raise problem(row, f"has {len(vector)} number(s), but {width} elsewhere")
+        if not 0 < width <= MAX_ATTRIBUTE_WIDTH:
+            raise problem(row, f"has {width:,} numbers; it needs 1 to {MAX_ATTRIBUTE_WIDTH:,}")
+    numbers = _numbers(np.array(list(vectors.values())), list(vectors), len(values), problem)
+    mixed = any(isinstance(value, str) for value in plain)
+    return Categories.of(map(_label, plain)) if mixed else numbers
+
+
+def _numbers(
+    found: Numbers, rows: Sequence[int], count: int, problem: Callable[[int, str], InputError]
+) -> Numbers:
+    if (bad := out_of_range(found)).any():
+        at, component = np.argwhere(bad)[0]
+        raise problem(rows[at], range_problem(found[at, component]))
+    if len(found) == count:
+        return found
+    numbers = np.full((count, found.shape[1]), np.nan)
+    numbers[rows] = found
+    return numbers
+
+
+def _plain(value: Any) -> _Value:
+    if type(value) in (int, float):
+        return (float(value),)
+    if value is None:
+        return None
+    if isinstance(value, Enum):
+        return value.name
+    if isinstance(value, str | bool | np.bool_):
+        return str(value)
+    if isinstance(value, Real):
+        return (float(value),)
+    array = np.asarray(value)
+    if array.dtype.kind == "U":
+        return ",".join(array.ravel().tolist())
+    if array.dtype.kind not in "biuf":
+        raise TypeError
+    return tuple(array.astype(np.float64).ravel().tolist())
+
+
+def _label(value: _Value) -> str | None:
+    return ",".join(map(number_label, value)) if isinstance(value, tuple) else value
