@@ -93,6 +93,11 @@ def claim_output(path: StrPath, job: Job, overwrite: bool) -> Iterator[Output]:
             if not (output.resumed or output.finished):
                 _discard_pending(folder)
             raise
+        except BaseException:
+            # With nothing to resume, a record would only make the next job ask for --overwrite.
+            if not output.finished and not _has_progress(output):
+                _discard_pending(folder)
+            raise
 
 
 @contextmanager
@@ -208,6 +213,11 @@ def _has_finished(output: Output) -> bool:
     except DamagedError as error:
         raise DamagedError(f"{error}; add --overwrite to start afresh") from None
     return record is not None and record["job"] == output.job
+
+
+def _has_progress(output: Output) -> bool:
+    installing = "names" in (_read_record(output.destination / _PENDING_RECORD) or {})
+    return installing or any(output.path.glob("*")) or any(output.work.glob("*"))
 
 
 def _has_bookkeeping(folder: Path) -> bool:

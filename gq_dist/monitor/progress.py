@@ -1,0 +1,143 @@
+"""Shows a job's events on stderr: bars on a terminal, plain lines in a log."""
+
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+
+from rich.console import Console
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from gq_dist.runtime.events import Advanced, Event, Listener, Note, ignore
+
+LINE_SECONDS = 10.0  # between two plain lines about one stage
+_CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+@contextmanager
+def show_progress(quiet: bool = False) -> Iterator[Listener]:
+    """Give a listener that shows events until the block ends; with `quiet` it shows nothing."""
+    if quiet:
+        yield ignore
+        return
+    console = Console(stderr=True)
+    display = _Bars(console) if console.is_interactive else _Lines(console)
+    try:
+        yield display
+    finally:
+        display.close()
+
+
+@dataclass
+class _Stage:
+    """A stage's latest event. Rates count from its first, which in a resumed job is not zero."""
+
+    first: Advanced
+    first_time: float
+    latest: Advanced
+    latest_time: float
+
+    @property
+    def complete(self) -> bool:
+        return self.latest.total is not None and self.latest.done >= self.latest.total
+
+    def describe(self) -> str:
+        event, seconds = self.latest, self.latest_time - self.first_time
+        of_total = "" if event.total is None else f"/{event.total:,}"
+        parts = [f"{event.done:,}{of_total} {event.unit}"]
+        if seconds > 0 and event.done > self.first.done:
+            rate = (event.done - self.first.done) / seconds
+            parts.append(f"{rate:,.0f}/s" if rate >= 10 else f"{rate:.2g}/s")
+            if self.complete:
+                parts.append(f"took {_clock(seconds)}")
+            elif event.total is not None:
+                parts.append(f"{_clock((event.total - event.done) / rate)} left")
+        return _printable(", ".join([*parts, event.detail] if event.detail else parts))
+
+
+class _Display:
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._stages: dict[str, _Stage] = {}
+
+    def _print(self, text: str) -> None:
+        # Soft wrapping leaves long lines to the terminal, which keeps a link in one piece.
+        self._console.print(Text(_printable(text)), soft_wrap=True)
+
+    def _advance(self, event: Advanced) -> _Stage:
+        now = time.monotonic()
+        stage = self._stages.get(event.stage)
+        if stage is None or event.done < stage.latest.done:  # new, or begun again
+            stage = self._stages[event.stage] = _Stage(event, now, event, now)
+        stage.latest, stage.latest_time = event, now
+        return stage
+
+
+class _Bars(_Display):
+    def __init__(self, console: Console) -> None:
+        super().__init__(console)
+        self._live = Live(console=console, get_renderable=self._table, redirect_stdout=False)
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, Note):
+            self._print(event.text)
+        else:
+            self._advance(event)
+            self._live.start(refresh=True)  # does nothing after the first time
+
+    def close(self) -> None:
+        self._live.stop()
+
+    def _table(self) -> Table:
+        table = Table.grid(padding=(0, 1))
+        for name, stage in list(self._stages.items()):  # a copy: Rich draws from its own thread
+            bar = ProgressBar(stage.latest.total, stage.latest.done, width=20)
+            table.add_row(Text(_printable(name)), bar, Text(stage.describe()))
+        return table
+
+
+class _Lines(_Display):
+    """Prints each stage's first and last state, and at most one line in LINE_SECONDS between."""
+
+    def __init__(self, console: Console) -> None:
+        super().__init__(console)
+        self._printed: dict[str, tuple[Advanced, float]] = {}
+        self._completed: set[str] = set()
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, Note):
+            self._print(event.text)
+            return
+        if event.stage not in self._stages:
+            self.close()  # the earlier stages' last lines come before this one's first
+        stage = self._advance(event)
+        last = self._printed.get(event.stage)
+        first_completion = stage.complete and event.stage not in self._completed
+        if last is None or first_completion or stage.latest_time - last[1] >= LINE_SECONDS:
+            self._print_stage(event.stage)
+
+    def close(self) -> None:
+        for name, stage in self._stages.items():
+            if self._printed[name][0] != stage.latest:
+                self._print_stage(name)
+
+    def _print_stage(self, name: str) -> None:
+        stage = self._stages[name]
+        self._print(f"{name}: {stage.describe()}")
+        self._printed[name] = stage.latest, stage.latest_time
+        if stage.complete:
+            self._completed.add(name)
+
+
+def _printable(text: str) -> str:
+    """Spell out control characters, so that a file name or an id cannot command the terminal."""
+    return _CONTROL_CHARACTERS.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def _clock(seconds: float) -> timedelta:
+    return timedelta(seconds=round(seconds))

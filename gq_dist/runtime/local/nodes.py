@@ -1,0 +1,89 @@
+"""The scheduler and the workers of a local cluster, each in a process of its own."""
+
+import asyncio
+import logging
+import os
+import sys
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+import dask
+from distributed import Scheduler, Security, Worker
+
+from gq_dist.runtime.local.dashboard import serve_dashboard
+from gq_dist.runtime.local.launch import BATCHING_SECONDS
+
+HOST = "127.0.0.1"
+CANNOT_START = 78  # the exit status of a worker that it would be useless to replace
+
+
+def configure(scratch: Path) -> None:
+    """Settings for the processes of this cluster. The driver's own stay as they are."""
+    dask.config.set(
+        {
+            "temporary-directory": str(scratch),
+            # A task waits on the scheduler for a free worker, never behind a long task.
+            "distributed.scheduler.worker-saturation": 1.0,
+            # It would drop a worker's copy of the shared value between two tasks.
+            "distributed.scheduler.active-memory-manager.start": False,
+            "distributed.scheduler.idle-timeout": None,
+            "distributed.scheduler.contact-address": None,
+            # These two wake up every 10 or 20 ms, on cores that the kernels need.
+            "distributed.worker.profile.enabled": False,
+            "distributed.admin.tick.interval": "500ms",
+        }
+    )
+    # Lost workers are routine here, and the driver reports what is not.
+    for name in "distributed", "tornado", "bokeh", "asyncio":
+        logger = logging.getLogger(name)
+        logger.handlers = [logging.NullHandler()]
+        logger.propagate = False
+
+
+class _WithoutHTTP:
+    """Dask opens an HTTP port with no login on every node, even with its dashboard off."""
+
+    def start_http_server(self, *args: Any, **kwargs: Any) -> None:
+        pass
+
+
+class _Scheduler(_WithoutHTTP, Scheduler):
+    async def handle_worker(self, comm: Any, worker: str) -> None:
+        self.stream_comms[worker].interval = BATCHING_SECONDS
+        await super().handle_worker(comm, worker)
+
+
+class _Worker(_WithoutHTTP, Worker):
+    pass
+
+
+def run_scheduler(security: Security, dashboard_port: int | None, answer: Connection) -> None:
+    async def serve() -> None:
+        scheduler = await _Scheduler(
+            protocol="tls", host=HOST, port=0, security=security, dashboard=False
+        )
+        link = None if dashboard_port is None else serve_dashboard(scheduler, HOST, dashboard_port)
+        answer.send((scheduler.address, link))
+        await scheduler.finished()
+
+    asyncio.run(serve())
+
+
+def run_worker(security: Security, address: str) -> None:
+    async def serve() -> None:
+        try:
+            # Without a memory limit: a worker that pauses at its limit may never resume.
+            worker = await _Worker(
+                address, protocol="tls", host=HOST, security=security, nthreads=1, memory_limit=0
+            )
+        except Exception as error:
+            print(f"A Dask worker cannot start: {error.__cause__ or error}", file=sys.stderr)
+            os._exit(CANNOT_START)
+        worker.batched_stream.interval = BATCHING_SECONDS
+        await worker.finished()
+        os._exit(0)  # without waiting for a task that is still running
+
+    # TLS gives up the GIL for every 16 kB, and beside a task that holds it, waits this long for it.
+    sys.setswitchinterval(0.0002)
+    asyncio.run(serve())
