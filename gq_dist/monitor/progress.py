@@ -26,7 +26,9 @@ def show_progress(quiet: bool = False) -> Iterator[Listener]:
         yield ignore
         return
     console = Console(stderr=True)
-    display = _Bars(console) if console.is_interactive else _Lines(console)
+    # FORCE_COLOR makes Rich take a log for a terminal.
+    on_terminal = console.is_interactive and console.file.isatty()
+    display = _Bars(console) if on_terminal else _Lines(console)
     try:
         yield display
     finally:

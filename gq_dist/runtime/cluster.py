@@ -3,11 +3,11 @@
 Dask is imported late, so that this process imports it while a local cluster is starting.
 """
 
-import operator
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -69,7 +69,8 @@ def _client(
         return nullcontext(client)
     settings = LocalSettings() if cluster is None else read_cluster_file(Path(cluster))
     if workers is not None:
-        settings = replace(settings, workers=operator.index(workers))
+        count = int(workers) if isinstance(workers, Integral) else workers  # NumPy's integers too
+        settings = replace(settings, workers=count)
     return local_client(settings, dashboard, listener)
 
 

@@ -26,31 +26,24 @@ class LocalSettings:
             )
 
 
-# A file's `kind` picks a class, whose fields are the other keys that the file may have.
-KINDS = {"local": LocalSettings}
-
-
 def read_cluster_file(path: Path) -> LocalSettings:
     try:
         return _settings(yaml.safe_load(path.read_bytes()))
     except OSError as error:
         raise InputError(f"cannot read the cluster file {path}: {error.strerror}") from None
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
 
 
 def _settings(content: object) -> LocalSettings:
     if not isinstance(content, dict):
         raise InputError("expected lines of `key: value`, such as `kind: local`")
-    if "kind" not in content:
-        raise InputError(f"the key 'kind' is missing; it is one of: {', '.join(KINDS)}")
-    kind = str(content.pop("kind"))
-    _require_known("kind", kind, KINDS)
+    _require_known("kind", str(content.pop("kind", "local")), ["local"])
     for key in content:
-        _require_known("key", str(key), [field.name for field in fields(KINDS[kind])])
-    return KINDS[kind](**content)
+        _require_known("key", str(key), ["kind", *(field.name for field in fields(LocalSettings))])
+    return LocalSettings(**content)
 
 
 def _require_known(what: str, word: str, known: Collection[str]) -> None:

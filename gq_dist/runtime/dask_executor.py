@@ -144,8 +144,13 @@ class _Graph:
         return futures
 
     def fetch(self, future: Future) -> Any:
+        """A task's result. Its error is raised once the other tasks already sent have ended."""
         with _explained(self._client):
             outcome = future.result()
+            if isinstance(outcome, Failure):
+                # Dask cannot stop a running task, which could write after the caller clears up.
+                for other in list(self._sent):
+                    other.exception()
         return unwrap(outcome)
 
     def close(self) -> None:

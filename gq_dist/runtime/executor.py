@@ -13,6 +13,7 @@ class Executor(Protocol):
 
     A task may run twice, so it must be harmless to repeat, and it must not change `shared`.
     `items` is consumed a few at a time. `name` labels the tasks for whoever watches them.
+    A task's exception is raised as it is, and by then no task of that call is still running.
     """
 
     @property

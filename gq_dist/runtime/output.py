@@ -85,7 +85,7 @@ def claim_output(path: StrPath, job: Job, overwrite: bool) -> Iterator[Output]:
         output.finished = True  # found without the lock, so the folder may be read-only
         yield output
         return
-    with exclusive(folder / _LOCK, Path(path)):
+    with exclusive(folder / _LOCK, Path(path)), storage.naming_errors(path, folder / _FILES):
         _open_claim(output, overwrite, path)
         try:
             yield output
@@ -113,7 +113,8 @@ def claim_file(path: StrPath, overwrite: bool) -> Iterator[Path]:
     # Fixed names, so that the next job clears up after a killed one.
     stem = _HIDDEN + hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]
     temporary = target.with_name(f"{stem}-partial{target.suffix}")
-    with exclusive(target.with_name(f"{stem}-lock"), Path(path)):
+    lock_file = target.with_name(f"{stem}-lock")
+    with exclusive(lock_file, Path(path)), storage.naming_errors(path, temporary):
         temporary.unlink(missing_ok=True)
         try:
             yield temporary

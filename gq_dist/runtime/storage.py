@@ -1,5 +1,6 @@
 """Files that are written whole or not at all, and that are checked when they are read."""
 
+import errno
 import json
 import os
 import secrets
@@ -20,6 +21,7 @@ TEMPORARY_PREFIX = ".gq-tmp-"
 _HEADER_MEMBER = "header.json"
 _CHECKSUM_DIGITS = 8
 _BLOCK_BYTES = 1 << 20
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
@@ -28,15 +30,22 @@ def atomic_path(path: StrPath) -> Iterator[Path]:
     path = Path(path)
     temporary = path.with_name(f"{TEMPORARY_PREFIX}{secrets.token_hex(8)}{path.suffix}")
     try:
-        yield temporary
-        publish(temporary, path)
-    except OSError as error:
-        # A full disk names no file, and the temporary name would mean nothing to the user.
-        if error.errno and error.filename in (None, str(temporary)):
-            error.filename = str(path)
-        raise
+        with naming_errors(path, temporary):
+            yield temporary
+            publish(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def naming_errors(path: StrPath, temporary: Path) -> Iterator[None]:
+    """Name `path` in an error about its stand-in, and in a full disk's, which names no file."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename == str(temporary) or (not error.filename and error.errno in _NO_ROOM):
+            error.filename = os.fspath(path)
+        raise
 
 
 def publish(written: Path, path: Path) -> None:

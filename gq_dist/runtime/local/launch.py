@@ -50,9 +50,11 @@ def local_client(
         from distributed import Client
 
         try:
-            started: Started = line.recv()
+            started: Started | OSError = line.recv()
         except (EOFError, OSError):
             raise GQError(_START_FAILED) from None
+        if isinstance(started, OSError):
+            raise GQError(f"cannot start a local Dask cluster: {started}")
         with _quiet_client():
             client = Client(
                 started.address,

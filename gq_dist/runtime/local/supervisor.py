@@ -30,17 +30,26 @@ _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 def main(driver: Connection) -> None:
     stop_requested = _descriptor_for_stop_signals()
-    with tempfile.TemporaryDirectory(prefix="gq-cluster-", ignore_cleanup_errors=True) as scratch:
-        try:
-            with suppress(EOFError, ConnectionError):  # the driver or the scheduler has gone
-                _supervise(driver, Path(scratch), stop_requested)
-        finally:
-            # Nothing on a worker is worth a graceful close, and a kernel cannot be interrupted.
-            children = multiprocessing.active_children()
-            for child in children:
-                child.kill()
-            for child in children:
-                child.join()
+    try:
+        with tempfile.TemporaryDirectory(prefix="gq-cluster-", ignore_cleanup_errors=True) as made:
+            try:
+                _supervise(driver, Path(made), stop_requested)
+            finally:
+                _kill_children()
+    except (EOFError, ConnectionError):
+        pass  # the driver or the scheduler has gone
+    except OSError as error:  # no room for the keys, or for another process
+        with suppress(ConnectionError):
+            driver.send(error)
+
+
+def _kill_children() -> None:
+    """Nothing on a worker is worth a graceful close, and a kernel cannot be interrupted."""
+    children = multiprocessing.active_children()
+    for child in children:
+        child.kill()
+    for child in children:
+        child.join()
 
 
 def _supervise(driver: Connection, scratch: Path, stop_requested: int) -> None:
