@@ -1,0 +1,1 @@
+"""One module a file format, each behind the `Source` interface."""

@@ -1,0 +1,110 @@
+"""SMILES as sanitised RDKit molecules, reduced to their neutral parent."""
+
+import re
+from typing import Any
+
+from gq_dist.errors import InputError
+from gq_dist.graphs.limits import MAX_ORDER
+
+# The text shows whether a record can need more than parsing, so the others pay nothing.
+_SALT_METAL = r"\[\d*(?:Li|Na|K|Rb|Cs|Mg|Ca|Sr|Ba)(?![a-z])"
+_HAS_SALT_METAL = re.compile(_SALT_METAL).search
+_MAY_BE_SALT = re.compile(rf"[.+]|-\d*(?::\d+)?\]|{_SALT_METAL}").search
+_NITRO = re.compile(r"\[N\+\]\((?:=O\)\[O-\]|\[O-\]\)=O)|\[O-\]\[N\+\]\(=O\)|O=\[N\+\]\(\[O-\]\)")
+_HAS_HYDROGEN_ATOM = re.compile(r"\[\d*H(?![a-z])").search
+_IS_ONE_WORD = re.compile(r"[!-~]+").fullmatch  # RDKit silently stops at other characters
+_EXTENSION = re.compile(r"\s+\|.*\|")  # CXSMILES: coordinates, labels and stereo groups
+
+
+class BadMolecule(Exception):
+    """The reason why one record cannot be used."""
+
+
+def require_rdkit(label: str) -> None:
+    try:
+        import rdkit.Chem  # noqa: F401
+    except ImportError:
+        raise InputError(
+            f"Reading the molecules in {label} needs RDKit: pip install 'gq_dist[chem]'."
+        ) from None
+
+
+class SmilesParser:
+    """Gives the graph that `MolFromSmiles` gives, without perceiving stereo and hybridisation."""
+
+    def __init__(self) -> None:
+        from rdkit import Chem
+        from rdkit.Chem.MolStandardize import rdMolStandardize
+
+        self._chem = Chem
+        self._syntax_only = Chem.SmilesParserParams()
+        self._syntax_only.sanitize = self._syntax_only.removeHs = False
+        unused = Chem.SANITIZE_SETCONJUGATION | Chem.SANITIZE_SETHYBRIDIZATION
+        self._steps = Chem.SANITIZE_ALL ^ (unused | Chem.SANITIZE_CLEANUPCHIRALITY)
+        self._disconnector = rdMolStandardize.MetalDisconnector()
+        self._chooser = rdMolStandardize.LargestFragmentChooser(preferOrganic=True)
+        self._uncharger = rdMolStandardize.Uncharger()
+        self._charged = Chem.MolFromSmarts("[!+0]")
+
+    def molecule(self, smiles: str) -> Any:
+        if not _IS_ONE_WORD(smiles):
+            smiles = _EXTENSION.sub("", smiles)
+            if not _IS_ONE_WORD(smiles):
+                raise BadMolecule(_not_smiles(smiles))
+        molecule = self._chem.MolFromSmiles(smiles, self._syntax_only)
+        if molecule is None:
+            raise BadMolecule(_not_smiles(smiles))
+        if len(smiles) > MAX_ORDER and (order := molecule.GetNumHeavyAtoms()) > MAX_ORDER:
+            raise BadMolecule(f"the molecule has {order:,} atoms; the limit is {MAX_ORDER:,}")
+        try:
+            if _HAS_HYDROGEN_ATOM(smiles):
+                return self._chem.RemoveHs(molecule)
+            self._chem.SanitizeMol(molecule, self._steps)
+        except (ValueError, RuntimeError) as error:
+            raise BadMolecule(f"RDKit rejects {_quoted(smiles)}: {_one_line(error)}") from None
+        return molecule
+
+    def is_valid(self, smiles: str) -> bool:
+        try:
+            self.molecule(smiles)
+        except BadMolecule:
+            return False
+        return True
+
+    def parent(self, smiles: str, molecule: Any) -> tuple[Any, str | None]:
+        """The largest organic fragment, neutral where it can be, and its SMILES if it differs."""
+        if not (_MAY_BE_SALT(smiles) and _MAY_BE_SALT(_NITRO.sub("", smiles))):
+            return molecule, None
+        try:
+            parent = molecule
+            if has_metal := _HAS_SALT_METAL(smiles):
+                parent = self._disconnector.Disconnect(parent)
+            if has_metal or "." in smiles:
+                parent = self._chooser.choose(parent)
+            parent = self._uncharger.uncharge(parent)
+            if self._counts(parent) == self._counts(molecule):
+                return molecule, None
+            self._chem.SanitizeMol(parent)
+            return parent, self._chem.MolToSmiles(parent)
+        except (ValueError, RuntimeError) as error:
+            raise BadMolecule(
+                f"RDKit cannot reduce {_quoted(smiles)} to its parent, which --keep-salts would "
+                f"skip: {_one_line(error)}"
+            ) from None
+
+    def _counts(self, molecule: Any) -> tuple[int, int]:
+        """Atoms and charged atoms. Reducing a molecule lowers one of them."""
+        charged = molecule.GetSubstructMatches(self._charged, maxMatches=MAX_ORDER)
+        return molecule.GetNumAtoms(), len(charged)
+
+
+def _not_smiles(text: str) -> str:
+    return f"{_quoted(text)} is not valid SMILES" if text else "the SMILES is blank"
+
+
+def _quoted(text: str) -> str:
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def _one_line(error: Exception) -> str:
+    return " ".join(str(error).split()).rstrip(".")
