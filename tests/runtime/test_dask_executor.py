@@ -1,5 +1,6 @@
 """What the Dask executor adds to the contract."""
 
+import gc
 import os
 import signal
 import threading
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 from dask.utils import key_split
 from distributed import get_worker
+from distributed.scheduler import TaskGroup
 
 from gq_dist.errors import GQError, InputError
 from gq_dist.runtime.cluster import connect
@@ -127,6 +129,16 @@ def test_nothing_stays_on_the_cluster(dask_executor):
     run = dask_executor.client.run_on_scheduler
     wait_until(lambda: not run(lambda dask_scheduler: len(dask_scheduler.tasks)))
     del kept_with_its_frames
+
+
+def test_the_scheduler_does_not_grow_with_each_call(dask_executor):
+    def groups():
+        gc.collect()
+        return sum(type(value) is TaskGroup for value in gc.get_objects())
+
+    for _ in range(5):
+        dask_executor.reduce("step", max, range(2), 0, sum, ignore)
+    wait_until(lambda: dask_executor.client.run_on_scheduler(groups) < 5)
 
 
 def die_once(marker):

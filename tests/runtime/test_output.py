@@ -182,13 +182,16 @@ def test_a_live_job_is_refused_and_a_dead_one_taken_over(tmp_path):
 
 @pytest.mark.parametrize("replacing", [False, True])
 @pytest.mark.parametrize("fault", ["kill", "full disk"])
-def test_a_failure_at_any_step_leaves_a_whole_output_or_says_so(tmp_path, fault, replacing):
+def test_a_failure_at_any_step_leaves_a_whole_output_or_says_so(
+    tmp_path, monkeypatch, fault, replacing
+):
+    monkeypatch.setattr("os.fsync", lambda descriptor: None)  # it matters only in a power cut
     source = f"""
         import os
         from tests.runtime.faults import fail_at_every_step
         from tests.runtime.test_output import NEW, OLD, write_run
 
-        os.fsync = lambda descriptor: None  # it matters only in a power cut
+        os.fsync = lambda descriptor: None
         print(fail_at_every_step(
             {fault!r},
             lambda step: {replacing} and write_run(str(step), OLD),

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import dask
+import distributed
 from distributed import Scheduler, Security, Worker
 
 from gq_dist.runtime.local.dashboard import serve_dashboard
@@ -29,11 +30,15 @@ def configure(scratch: Path) -> None:
             "distributed.scheduler.active-memory-manager.start": False,
             "distributed.scheduler.idle-timeout": None,
             "distributed.scheduler.contact-address": None,
+            "distributed.diagnostics.computations.max-history": 0,
             # These two wake up every 10 or 20 ms, on cores that the kernels need.
             "distributed.worker.profile.enabled": False,
             "distributed.admin.tick.interval": "500ms",
         }
     )
+    # Spans and the history above keep a record of every call, about 14 kB for each minibatch step.
+    for module in distributed.scheduler, distributed.worker:
+        module.DEFAULT_EXTENSIONS.pop("spans", None)
     # Lost workers are routine here, and the driver reports what is not.
     for name in "distributed", "tornado", "bokeh", "asyncio":
         logger = logging.getLogger(name)

@@ -9,6 +9,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urljoin, urlsplit
 
+import dask
 import psutil
 import pytest
 from distributed import Security
@@ -43,6 +44,8 @@ def get(url):
     try:
         connection.request("GET", f"{parts.path}?{parts.query}")
         response = connection.getresponse()
+        if moved := response.getheader("Location"):
+            return get(urljoin(url, moved))
         return response.status, response.read().decode(errors="replace")
     finally:
         connection.close()
@@ -82,6 +85,17 @@ def test_nodes_answer_only_the_cluster_s_own_key(cluster, tmp_path):
         assert not is_greeted(port, tmp_path / "other.pem")
 
 
+def test_a_tls_scheduler_is_joined_with_the_key_in_dask_s_configuration(cluster):
+    ours = cluster.client.security
+    tls = {
+        "distributed.comm.tls.ca-file": ours.tls_ca_file,
+        "distributed.comm.tls.client.cert": ours.tls_client_cert,
+        "distributed.comm.tls.client.key": ours.tls_client_key,
+    }
+    with dask.config.set(tls), connect(scheduler=cluster.client.scheduler.address) as executor:
+        assert list(executor.map("max", max, [1, 3], 2)) == [2, 3]
+
+
 def test_the_key_is_private(cluster):
     key = Path(cluster.client.security.tls_client_key)
     assert key.stat().st_mode & 0o077 == key.parent.stat().st_mode & 0o077 == 0
@@ -95,6 +109,12 @@ def test_the_link_opens_a_page_with_all_of_its_files(cluster):
     for url in {urljoin(cluster.link, file) for file in files}:
         assert urlsplit(url).netloc == urlsplit(cluster.link).netloc
         assert get(url)[0] == 200, url
+
+
+@pytest.mark.parametrize("name", ["Workers", "Tasks", "Info"])
+def test_the_menu_keeps_the_secret(cluster, name):
+    target = re.search(rf'href="([^"]+)">{name}<', get(cluster.link)[1])[1]
+    assert get(urljoin(cluster.link, target))[0] == 200
 
 
 @pytest.mark.parametrize(
