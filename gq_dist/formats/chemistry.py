@@ -6,13 +6,10 @@ from typing import Any
 from gq_dist.errors import InputError
 from gq_dist.graphs.limits import MAX_ORDER
 
-# The text shows whether a record can need more than parsing, so the others pay nothing.
 _SALT_METAL = r"\[\d*(?:Li|Na|K|Rb|Cs|Mg|Ca|Sr|Ba)(?![a-z])"
 _HAS_SALT_METAL = re.compile(_SALT_METAL).search
 _MAY_BE_SALT = re.compile(rf"[.+]|-\d*(?::\d+)?\]|{_SALT_METAL}").search
 _NITRO = re.compile(r"\[N\+\]\((?:=O\)\[O-\]|\[O-\]\)=O)|\[O-\]\[N\+\]\(=O\)|O=\[N\+\]\(\[O-\]\)")
-_HAS_HYDROGEN_ATOM = re.compile(r"\[\d*H(?![a-z])").search
-_IS_ONE_WORD = re.compile(r"[!-~]+").fullmatch  # RDKit silently stops at other characters
 _EXTENSION = re.compile(r"\s+\|.*\|")  # CXSMILES: coordinates, labels and stereo groups
 
 
@@ -29,6 +26,11 @@ def require_rdkit(label: str) -> None:
         ) from None
 
 
+def may_be_salt(smiles: str) -> bool:
+    """Judged from the text, so that a record that is its own parent costs nothing more."""
+    return bool(_MAY_BE_SALT(smiles) and _MAY_BE_SALT(_NITRO.sub("", smiles)))
+
+
 class SmilesParser:
     """Gives the graph that `MolFromSmiles` gives, without perceiving stereo and hybridisation."""
 
@@ -39,17 +41,17 @@ class SmilesParser:
         self._chem = Chem
         self._syntax_only = Chem.SmilesParserParams()
         self._syntax_only.sanitize = self._syntax_only.removeHs = False
-        unused = Chem.SANITIZE_SETCONJUGATION | Chem.SANITIZE_SETHYBRIDIZATION
-        self._steps = Chem.SANITIZE_ALL ^ (unused | Chem.SANITIZE_CLEANUPCHIRALITY)
+        unused = "SETCONJUGATION", "SETHYBRIDIZATION", "CLEANUPCHIRALITY", "CLEANUPATROPISOMERS"
+        self._steps = Chem.SANITIZE_ALL ^ sum(getattr(Chem, f"SANITIZE_{s}", 0) for s in unused)
         self._disconnector = rdMolStandardize.MetalDisconnector()
         self._chooser = rdMolStandardize.LargestFragmentChooser(preferOrganic=True)
         self._uncharger = rdMolStandardize.Uncharger()
         self._charged = Chem.MolFromSmarts("[!+0]")
 
     def molecule(self, smiles: str) -> Any:
-        if not _IS_ONE_WORD(smiles):
+        if not _is_one_word(smiles):
             smiles = _EXTENSION.sub("", smiles)
-            if not _IS_ONE_WORD(smiles):
+            if not _is_one_word(smiles):
                 raise BadMolecule(_not_smiles(smiles))
         molecule = self._chem.MolFromSmiles(smiles, self._syntax_only)
         if molecule is None:
@@ -57,7 +59,7 @@ class SmilesParser:
         if len(smiles) > MAX_ORDER and (order := molecule.GetNumHeavyAtoms()) > MAX_ORDER:
             raise BadMolecule(f"the molecule has {order:,} atoms; the limit is {MAX_ORDER:,}")
         try:
-            if _HAS_HYDROGEN_ATOM(smiles):
+            if "[H" in smiles:
                 return self._chem.RemoveHs(molecule)
             self._chem.SanitizeMol(molecule, self._steps)
         except (ValueError, RuntimeError) as error:
@@ -73,8 +75,6 @@ class SmilesParser:
 
     def parent(self, smiles: str, molecule: Any) -> tuple[Any, str | None]:
         """The largest organic fragment, neutral where it can be, and its SMILES if it differs."""
-        if not (_MAY_BE_SALT(smiles) and _MAY_BE_SALT(_NITRO.sub("", smiles))):
-            return molecule, None
         try:
             parent = molecule
             if has_metal := _HAS_SALT_METAL(smiles):
@@ -96,6 +96,11 @@ class SmilesParser:
         """Atoms and charged atoms. Reducing a molecule lowers one of them."""
         charged = molecule.GetSubstructMatches(self._charged, maxMatches=MAX_ORDER)
         return molecule.GetNumAtoms(), len(charged)
+
+
+def _is_one_word(text: str) -> bool:
+    """RDKit silently stops at a space or a stray character."""
+    return text.isascii() and text.isprintable() and text != "" and " " not in text
 
 
 def _not_smiles(text: str) -> str:

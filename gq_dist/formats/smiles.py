@@ -10,7 +10,7 @@ from typing import IO
 import numpy as np
 
 from gq_dist.errors import InputError
-from gq_dist.formats.chemistry import BadMolecule, SmilesParser, require_rdkit
+from gq_dist.formats.chemistry import BadMolecule, SmilesParser, may_be_salt, require_rdkit
 from gq_dist.formats.interface import Parsed, Rejected
 from gq_dist.formats.smiles_layout import SPACES, Layout, find_layout
 from gq_dist.formats.text import open_text, read_block, read_line
@@ -90,12 +90,18 @@ class SmilesPiece:
 
         parser, molecules = SmilesParser(), MoleculeCollector()
         rows, positions, parents, rejected = [], [], [], []
+        # Judged beforehand: a regular expression between calls to RDKit slows them by a fifth.
+        records = [
+            (line, cells, smiles, not self.keep_salts and may_be_salt(smiles))
+            for line, cells in self._records()
+            for smiles in [self.layout.smiles(cells)]
+        ]
         with rdBase.BlockLogs():
-            for position, (line, cells) in enumerate(self._records()):
+            for position, (line, cells, smiles, reducible) in enumerate(records):
                 try:
-                    smiles = self._smiles(cells)
+                    self._check_shape(cells)
                     molecule, parent = parser.molecule(smiles), None
-                    if not self.keep_salts:
+                    if reducible:
                         molecule, parent = parser.parent(smiles, molecule)
                 except BadMolecule as reason:
                     rejected.append(Rejected(f"{self.label}, line {line}", str(reason)))
@@ -121,12 +127,15 @@ class SmilesPiece:
             # No SMILES starts with "#", but an id may.
             if not line.strip(blank) or (line[0] == "#" and layout.smiles_column == 0):
                 continue
-            if may_quote and line.count('"') % 2:
-                cells, length = self._spanning_cells(lines, done - 1)
-                done += length - 1
-                yield number, cells
-            else:
-                yield number, layout.cells(line)
+            try:
+                if may_quote and line.count('"') % 2:
+                    cells, length = self._spanning_cells(lines, done - 1)
+                    done += length - 1
+                else:
+                    cells = layout.cells(line)
+            except csv.Error:
+                cells = []
+            yield number, cells
 
     def _spanning_cells(self, lines: list[str], start: int) -> tuple[list[str], int]:
         window = range(start, min(start + _MOST_LINES_IN_A_CELL, len(lines)))
@@ -136,18 +145,14 @@ class SmilesPiece:
             skipinitialspace=True,
             strict=True,
         )
-        try:
-            return next(reader), reader.line_num
-        except csv.Error:
-            return [], 1
+        return next(reader), reader.line_num
 
-    def _smiles(self, cells: list[str]) -> str:
+    def _check_shape(self, cells: list[str]) -> None:
         if not cells:
-            raise BadMolecule("a quotation mark is never closed")
-        width, column = len(self.layout.names), self.layout.smiles_column
+            raise BadMolecule("a quoted cell is not closed properly, or is too long")
+        width = len(self.layout.names)
         if 0 < width < len(cells) and "".join(cells[width:]).strip():
             raise BadMolecule(f"it has {len(cells)} cells, and the header has {width}")
-        return cells[column].strip() if column < len(cells) else ""
 
     def _ids(self, columns: list[list[str]], positions: list[int]) -> tuple[list[str], list[int]]:
         column = self.layout.id_column

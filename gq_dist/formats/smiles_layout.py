@@ -44,6 +44,9 @@ class Layout:
             return next(csv.reader([line], delimiter=self.separator, skipinitialspace=True), [])
         return line.split(self.separator)
 
+    def smiles(self, cells: list[str]) -> str:
+        return cells[self.smiles_column].strip() if self.smiles_column < len(cells) else ""
+
     def _words(self, line: str) -> list[str]:
         """The last column may hold spaces. Tabs after the SMILES separate further columns."""
         words = line.split(None, 1)
@@ -67,18 +70,17 @@ def find_layout(
     lines: Sequence[str], is_smiles: Callable[[str], bool], label: str, is_table: bool
 ) -> Layout:
     """The last line that names a SMILES column before the molecules start is the header."""
-    header = None
+    header, backed = None, False
     for number, line in enumerate(lines):
-        if header and _holds_smiles(header, line, is_smiles):
+        if header and backed and _holds_smiles(header, line, is_smiles):
             break
-        first = _FIRST_CELL.match(line)
-        starts_with_smiles = bool(first and is_smiles(first[1]))
         following = [row for row in lines[number + 1 :] if row.strip()][:_TRIED_ROWS]
-        found = _header(line, following, is_smiles)
-        if found and not (starts_with_smiles and found.separator == SPACES):
-            header = replace(found, skipped_lines=number + 1)
-        elif first and starts_with_smiles and not header and not (is_table and _is_prose(line)):
-            return Layout(first[2] or SPACES)
+        found, fitting = _header(line, following, is_smiles)
+        plain = _headerless(line, following, is_smiles, is_table)
+        if plain and not backed and not (fitting and found and found.separator != SPACES):
+            return plain
+        if found and (fitting or not backed):
+            header, backed = replace(found, skipped_lines=number + 1), fitting > 0
     if header:
         _refuse_rivals(header, label)
         return header
@@ -93,32 +95,50 @@ def find_layout(
     )
 
 
-def _is_prose(line: str) -> bool:
-    """A title may well start with a word that is also a molecule: "I", "CO", "NO"."""
-    return "\t" not in line and len(re.split("[,;]", line)[0].split()) > 2
+def _headerless(
+    line: str, following: list[str], is_smiles: Callable[[str], bool], is_table: bool
+) -> Layout | None:
+    """The layout if this line is already a record."""
+    first = _FIRST_CELL.match(line)
+    if not first or not is_smiles(first[1]):
+        return None
+    layout = Layout(first[2] or SPACES)
+    if not is_table:
+        return layout
+    # A title or a header may start with a word that is also a molecule: "I", "N", "CO".
+    is_prose = "\t" not in line and len(re.split("[,;]", line)[0].split()) > 2
+    fitting = sum(_holds_smiles(layout, row, is_smiles) for row in following)
+    return layout if 2 * fitting >= len(following) and not is_prose else None
 
 
-def _header(line: str, following: list[str], is_smiles: Callable[[str], bool]) -> Layout | None:
-    """The line as a header, under the separator that best fits the rows that follow it."""
+def _header(
+    line: str, following: list[str], is_smiles: Callable[[str], bool]
+) -> tuple[Layout | None, int]:
+    """The line as a header under the separator that fits best, and how many rows back that."""
     candidates = []
     for separator in _SEPARATORS:
-        cells = line.split() if separator == SPACES else Layout(separator).cells(line)
+        cells = line.lstrip("#").split() if separator == SPACES else Layout(separator).cells(line)
         names = tuple(cell.strip() for cell in cells)
         rank, columns = _best_columns(names, _SMILES_NAMES)
         if not columns:
             continue
         ids = [i for i in _best_columns(names, _ID_NAMES)[1] if i not in columns]
         layout = Layout(separator, names, columns[0], ids[0] if ids else None)
-        fitting = sum(_holds_smiles(layout, row, is_smiles) for row in following)
-        # A title that mentions SMILES in passing has no rows to back it.
+        fitting = [row for row in following if _holds_smiles(layout, row, is_smiles)]
+        if separator == SPACES and not ids:
+            # Any title that mentions SMILES splits into words, so most rows must have as many.
+            full = sum(len(layout.cells(row)) >= len(names) for row in fitting)
+            fitting = fitting if 2 * full > len(following) else []
         if fitting or rank == 0:
-            candidates.append(((fitting, separator != SPACES, -rank, len(names)), layout))
-    return max(candidates, key=lambda entry: entry[0])[1] if candidates else None
+            candidates.append(((len(fitting), separator != SPACES, -rank, len(names)), layout))
+    if not candidates:
+        return None, 0
+    score, best = max(candidates, key=lambda entry: entry[0])
+    return best, score[0]
 
 
 def _holds_smiles(layout: Layout, line: str, is_smiles: Callable[[str], bool]) -> bool:
-    cells = layout.cells(line)
-    return len(cells) > layout.smiles_column and is_smiles(cells[layout.smiles_column].strip())
+    return is_smiles(layout.smiles(layout.cells(line)))
 
 
 def _best_columns(names: Sequence[str], patterns: Sequence[str]) -> tuple[int, list[int]]:

@@ -11,11 +11,12 @@ import numpy as np
 
 from gq_dist.errors import InputError
 from gq_dist.formats.text import open_text
-from gq_dist.formats.tudataset_piece import ARCS, INDICATOR, ROLES, Lines, TUPiece
+from gq_dist.formats.tudataset_piece import ARCS, BLANK, INDICATOR, ROLES, Lines, TUPiece
 from gq_dist.graphs.ragged import Integers
 
 PIECE_VERTICES = 50_000
 _BLOCK_LINES = 1 << 16
+_STARTS_WITH_NUMBER = re.compile(r'"?[-+]?(\.?\d|nan|inf)', re.IGNORECASE)
 _FILE_NAME = re.compile(rf"(.+?)_({'|'.join(ROLES)})\.txt(?:\.gz)?", re.IGNORECASE)
 
 
@@ -68,6 +69,8 @@ class TUSource:
                 f"{vertices:,} vertices; graphs are numbered 1, 2, 3 and so on."
             )
         graphs = max([last if vertices else 0, *listed])
+        if graphs > last:
+            self._refuse_headings()
         return np.array([*graph_cuts, graphs]), np.array([*vertex_cuts, vertices])
 
     def _arc_counts(self, vertex_cuts: Integers) -> Integers | None:
@@ -97,12 +100,24 @@ class TUSource:
                 block = list(islice(rows, count))
                 surplus = sum(1 for _ in rows) if piece == len(counts) else 0
                 if len(block) < count or surplus:
+                    self._refuse_headings()
                     raise InputError(
                         f"{self._name(role)} has {done + len(block) + surplus:,} lines, but needs "
                         f"{counts.sum():,}, one for each {ROLES[role]}. Is a file truncated?"
                     )
                 yield Lines(self._name(role), done, "".join(block))
                 done += count
+
+    def _refuse_headings(self) -> None:
+        """Where the files disagree in length, a heading is the likeliest cause."""
+        for role in self._members:
+            with self._open(role) as rows:
+                first = next(rows, "0").strip()
+            if not _STARTS_WITH_NUMBER.match(first):
+                raise InputError(
+                    f"{self._name(role)} starts with {first[:40]!r}, but a TUDataset's files hold "
+                    "only numbers; remove the heading."
+                )
 
     def _line_count(self, role: str) -> int:
         with self._open(role) as rows:
@@ -116,7 +131,7 @@ class TUSource:
             if not self._path.is_dir():
                 root = zipfile.Path(stack.enter_context(zipfile.ZipFile(self._path)))
             text = stack.enter_context(open_text(root / self._members[role], self._name(role)))
-            yield filter(str.strip, text)
+            yield (line for line in text if line.strip(BLANK))
 
     def _name(self, role: str) -> str:
         return f"{self._label}/{self._members[role]}"

@@ -27,6 +27,7 @@ ROLES = {  # each file has one line for each of these
     "graph_labels": "graph",
     "graph_attributes": "graph",
 }
+BLANK = " \t\n,;"
 _SEPARATE_WIDTHS = range(4, 129)  # fewer numbers are coordinates, and more are an embedding
 
 
@@ -39,18 +40,21 @@ class Lines:
     text: str
 
     def problem(self, row: int, cause: str) -> InputError:
-        return InputError(f"{self.file}, line {self.before + row + 1}: {cause}.")
+        return InputError(f"{self.file}, row {self.before + row + 1}: {cause}.")
 
     def numbers(self) -> Numbers:
         if not self.text:
             return np.zeros((0, 1))
-        separator = next((mark for mark in ";\t," if mark in self.text), None)
+        text = self.text.rstrip() + "\n"
+        separator = next((mark for mark in ";\t," if mark in text), None)
+        if separator:
+            text = text.replace(f"{separator}\n", "\n")
         try:
             values = np.loadtxt(
-                io.StringIO(self.text), delimiter=separator, ndmin=2, comments=None, quotechar='"'
+                io.StringIO(text), delimiter=separator, ndmin=2, comments=None, quotechar='"'
             )
         except ValueError as error:
-            raise self._first_unreadable(separator, error) from None
+            raise self._first_unreadable(text, separator, error) from None
         if values.shape[1] > MAX_ATTRIBUTE_WIDTH:
             raise self.problem(0, f"it has more than {MAX_ATTRIBUTE_WIDTH:,} numbers")
         for row, column in np.argwhere(out_of_range(values))[:1]:
@@ -66,8 +70,8 @@ class Lines:
             raise self.problem(row, f"graphs and vertices are numbered from {least}, not {found}")
         return values.astype(np.int64)
 
-    def _first_unreadable(self, separator: str | None, error: ValueError) -> InputError:
-        rows = [line.split(separator) for line in self.text.rstrip("\n").split("\n")]
+    def _first_unreadable(self, text: str, separator: str | None, error: ValueError) -> InputError:
+        rows = [line.split(separator) for line in text.splitlines()]
         for row, cells in enumerate(rows):
             for cell in cells:
                 try:
@@ -75,7 +79,7 @@ class Lines:
                 except ValueError:
                     return self.problem(row, f"{cell.strip()[:40]!r} is not a number")
             if len(cells) != len(rows[0]):
-                cause = f"it has {len(cells)} number(s), and the line before has {len(rows[0])}"
+                cause = f"it has {len(cells)} number(s), and the row before has {len(rows[0])}"
                 return self.problem(row, cause)
         return InputError(f"{self.file}: {error}")
 
@@ -138,7 +142,9 @@ class TUPiece:
         metadata: dict[str, Categories] = {}
         for role, name in (("graph_labels", "class"), ("graph_attributes", "attribute")):
             if (lines := self.lines.get(role)) and lines.text:
-                rows = [re.split("[,;\t]", row.strip()) for row in lines.text.strip().split("\n")]
+                rows = [
+                    re.split("[,;\t]", row.rstrip(BLANK)) for row in lines.text.rstrip().split("\n")
+                ]
                 for i, column in enumerate(_names(name, max(map(len, rows)))):
                     cells = (row[i].strip(' "') if i < len(row) else None for row in rows)
                     metadata[column] = Categories.of(cell or None for cell in cells)

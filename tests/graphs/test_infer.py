@@ -1,0 +1,101 @@
+from fractions import Fraction
+from functools import reduce
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from gq_dist.errors import InputError
+from gq_dist.graphs.batch import GraphBatch
+from gq_dist.graphs.convert.objects import to_table
+from gq_dist.graphs.infer import Survey, infer_schema
+from gq_dist.graphs.moments import Moments
+
+
+def paths(vertex=lambda rng, i: {}, edge=lambda rng: {}, count=12):
+    rng = np.random.default_rng(0)
+    graphs = []
+    for number in range(count):
+        graph = nx.path_graph(5)
+        for i in graph:
+            graph.nodes[i].update(vertex(rng, 5 * number + i))
+        for pair in graph.edges:
+            graph.edges[pair].update(edge(rng))
+        graphs.append(graph)
+    return graphs
+
+
+def kinds(graphs):
+    return {(a.domain, a.name): a.kind for a in infer_schema(to_table(graphs)).attributes}
+
+
+def mean_squares(graphs):
+    """Of each channel, over the vertices."""
+    batch = GraphBatch(graphs)
+    cells = np.concatenate([graph.to_dense().diagonal().T for graph in batch])
+    return dict(zip(batch.schema.channels, (cells**2).mean(axis=0), strict=True))
+
+
+def test_bare_vertices_and_edges_have_length_one():
+    assert (GraphBatch(paths())[0].to_dense() ** 2).sum() == 5 + 2 * 4
+
+
+def test_a_lone_edge_number_is_a_weight_even_if_constant():
+    assert kinds(paths(edge=lambda rng: {"w": 2.5}))["edge", "w"] == "weight"
+    two = kinds(paths(edge=lambda rng: {"w": rng.random(), "v": rng.random()}))
+    assert two["edge", "w"] == two["edge", "v"] == "number"
+
+
+def test_whole_numbers_are_categories_only_under_a_name_that_says_so():
+    found = kinds(paths(lambda rng, i: {"label": i % 3, "age": i % 3, "type": i / 7}))
+    assert found["vertex", "label"] == "category"
+    assert found["vertex", "age"] == found["vertex", "type"] == "number"
+
+
+def test_each_number_has_mean_squared_length_one_and_coordinates_share_a_factor():
+    def vertex(rng, i):
+        return {"mass": 1e6 + 50 * rng.random(), "x": rng.random(), "y": 10 * rng.random()}
+
+    squares = mean_squares(paths(vertex))
+    assert squares["vertex:mass"] == pytest.approx(1)
+    assert squares["vertex:x"] + squares["vertex:y"] == pytest.approx(1)
+    assert squares["vertex:y"] > 50 * squares["vertex:x"]
+    assert squares["vertex"] == 1
+
+
+def test_what_is_left_out_says_why():
+    graphs = paths(lambda rng, i: {"ID": i, "viz": "red", "one": 1.0, "label": f"city {i}"})
+    assert infer_schema(to_table(graphs)).left_out == (
+        ("vertex", "ID", "an identifier"),
+        ("vertex", "label", "its values are names"),
+        ("vertex", "one", "constant"),
+        ("vertex", "viz", "a drawing hint"),
+    )
+
+
+def test_the_schema_does_not_depend_on_order_or_grouping():
+    def vertex(rng, i):
+        sometimes = {"kind": "ab"[i % 2]} if i > 20 else {}
+        return {"size": rng.normal() * 10.0 ** rng.integers(-8, 8), **sometimes}
+
+    graphs = paths(vertex)
+    whole = infer_schema(to_table(graphs))
+    surveys = [Survey.of(to_table([graph])) for graph in reversed(graphs)]
+    assert reduce(Survey.merged, surveys).schema() == whole
+    assert whole.attributes[0].optional
+
+
+def test_surveys_that_disagree_about_an_attribute_are_refused():
+    number = Survey.of(to_table(paths(lambda rng, i: {"size": 0.5})))
+    text = Survey.of(to_table(paths(lambda rng, i: {"size": "large"})))
+    with pytest.raises(InputError, match="'size' is 1 number"):
+        number.merged(text)
+
+
+def test_moments_are_exact():
+    values = 1e9 + np.random.default_rng(1).random(50)
+    exact = list(map(Fraction, values.tolist()))
+    mean = sum(exact) / 50
+    moments = Moments.of(values[:, None])
+    assert moments.mean == (float(mean),)
+    assert moments.variance == float(sum((value - mean) ** 2 for value in exact) / 50)
