@@ -30,6 +30,7 @@ class GraphBatch(Sequence[Graph]):
     schema: Schema
     vertex_names: Categories | None
     rejected: Sequence[Any] = ()  # the records that a reader skipped
+    keep_salts = False  # how a reader took molecules; a model reads new files the same way
 
     def __init__(self, graphs: Iterable[Any], schema: Schema | None = None) -> None:
         items = graphs if isinstance(graphs, np.ndarray) else list(graphs)

@@ -254,15 +254,15 @@ def _merge_orbits(n: int, work: Labelling) -> int:
 
 
 @step
-def label_canonically(n: int, links: Links, work: Labelling) -> Any:
-    """From the vertex colours in `work.colours[0]`, fill `work.order`; return the graph's hash."""
+def label_canonically(n: int, links: Links, work: Labelling) -> None:
+    """From the vertex colours in `work.colours[0]`, fill `work.order`."""
     colours = work.colours[0, :n]
     trace, discrete, spent = _refine(colours, links, work)
     if not discrete:
         if _colour_by_component(colours, links, work.orbits[0], work.sums):
             trace, discrete, spent = _refine(colours, links, work)
         _peel_trees(n, links, work.degrees, work.partners)
-    level, certificate = np.int64(0), _ZERO
+    level = np.int64(0)
     ahead, has_leaf = True, False  # ahead: this path's traces beat the best leaf's
     while True:
         twins = False
@@ -279,7 +279,7 @@ def label_canonically(n: int, links: Links, work: Labelling) -> Any:
             if ahead:
                 for above in range(level):
                     work.best_chosen[above] = work.chosen[above]
-                level, certificate, ahead, has_leaf = level - 1, trace, False, True
+                level, ahead, has_leaf = level - 1, False, True
             else:
                 level = _merge_orbits(n, work)
         else:
@@ -293,7 +293,7 @@ def label_canonically(n: int, links: Links, work: Labelling) -> Any:
                 break
             level -= 1
         if vertex < 0:
-            return certificate
+            return
         work.chosen[level] = vertex
         trace, discrete, cost = _descend(level, -1 if twins else vertex, n, links, work)
         level, spent = level + 1, spent + cost

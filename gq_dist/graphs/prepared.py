@@ -31,8 +31,13 @@ class Prepared(NamedTuple):
     neighbours: Array
     channels: Array
     values: Array
-    certificates: Array  # equal for isomorphic graphs
+    certificates: Array  # a hash of each graph's terms
     squared_lengths: Array
+    signed: Array  # whether any of a graph's features is negative
+    orders: Array
+    term_counts: Array
+    largest_order: int
+    most_terms: int
 
 
 class _Terms(NamedTuple):
@@ -65,6 +70,11 @@ def prepare(features: Features) -> Prepared:
         np.empty(room, np.float64),
         np.empty(graphs, np.uint64),
         np.empty(graphs, np.float64),
+        np.zeros(graphs, np.bool_),
+        features.orders,
+        np.empty(graphs, np.int64),
+        order,
+        0,
     )
     rows, columns, channels, items, spare, major, minor = np.empty((7, 4 * entries), np.int64)
     counts, ranks = np.empty((2, order + 1), np.int64)
@@ -74,7 +84,7 @@ def prepare(features: Features) -> Prepared:
     _prepare_all(features, prepared, terms, links, Labelling.allocate(order))
     for array in (prepared.neighbours, prepared.channels, prepared.values):
         array.resize(prepared.starts[-1], refcheck=False)
-    return prepared
+    return prepared._replace(most_terms=int(prepared.term_counts.max(initial=0)))
 
 
 @inline
@@ -155,7 +165,7 @@ def _write_rows(terms: _Terms, count: int, order: Array, out: Prepared, graph: i
         i, j = terms.ranks[terms.rows[term]], terms.ranks[terms.columns[term]]
         terms.major[term], terms.minor[term] = i, 0 if i == j else j + 1
     sort_by_cell(terms.major, terms.minor, terms.items[:total], terms.spare, terms.counts[: n + 1])
-    first, at, squared_length = out.starts[base], 0, 0.0
+    first, at, squared_length, certificate = out.starts[base], 0, 0.0, scramble(n)
     for i in range(n):
         own = at
         while at < total and terms.major[terms.items[at]] == i:
@@ -164,10 +174,13 @@ def _write_rows(terms: _Terms, count: int, order: Array, out: Prepared, graph: i
             out.channels[first + at] = terms.channels[term]
             out.values[first + at] = terms.values[term]
             squared_length += terms.values[term] ** 2
+            cell = scramble(terms.channels[term] ^ (i << 32 | terms.minor[term]))
+            certificate += scramble(cell ^ np.float64(terms.values[term]).view(np.uint64))
             own += terms.minor[term] == 0
             at += 1
         out.edge_starts[base + i], out.starts[base + i + 1] = first + own, first + at
-    out.squared_lengths[graph] = squared_length
+    out.certificates[graph] = certificate
+    out.squared_lengths[graph], out.term_counts[graph] = squared_length, total
 
 
 @kernel
@@ -176,7 +189,9 @@ def _prepare_all(
 ) -> None:
     for graph in range(len(out.certificates)):
         n = features.vertex_offsets[graph + 1] - features.vertex_offsets[graph]
+        for entry in range(features.entry_offsets[graph], features.entry_offsets[graph + 1]):
+            out.signed[graph] |= features.values[entry] < 0
         count = _split_by_symmetry(features, graph, n, terms)
         own_links = _hash_cells(terms, count, work.colours[0, :n], links)
-        out.certificates[graph] = label_canonically(n, own_links, work)
+        label_canonically(n, own_links, work)
         _write_rows(terms, count, work.order[:n], out, graph)
