@@ -1,0 +1,61 @@
+"""k-means and vector quantization for attributed graphs.
+
+Names are imported when first used, so that `gq --help` and workers load only what they need.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gq_dist.api.corpora import ingest as ingest
+    from gq_dist.api.distances import align as align
+    from gq_dist.api.distances import align_pairs as align_pairs
+    from gq_dist.api.distances import pairwise_distances as pairwise_distances
+    from gq_dist.api.encoding import Encoding as Encoding
+    from gq_dist.api.estimators import GraphKMeans as GraphKMeans
+    from gq_dist.api.estimators import MiniBatchGraphKMeans as MiniBatchGraphKMeans
+    from gq_dist.api.estimators import load as load
+    from gq_dist.api.inputs import read as read
+    from gq_dist.api.means import mean as mean
+    from gq_dist.corpus.reader import Corpus as Corpus
+    from gq_dist.corpus.reader import open_corpus as open_corpus
+    from gq_dist.errors import BusyError as BusyError
+    from gq_dist.errors import DamagedError as DamagedError
+    from gq_dist.errors import GQError as GQError
+    from gq_dist.errors import InputError as InputError
+    from gq_dist.graphs.batch import GraphBatch as GraphBatch
+    from gq_dist.graphs.graph import Graph as Graph
+    from gq_dist.graphs.schema import Attribute as Attribute
+    from gq_dist.graphs.schema import Schema as Schema
+    from gq_dist.matching.alignments import Alignment as Alignment
+    from gq_dist.matching.alignments import Alignments as Alignments
+
+__version__ = "0.1.0"
+
+_MODULES = {
+    "api.corpora": ["ingest"],
+    "api.distances": ["align", "align_pairs", "pairwise_distances"],
+    "api.encoding": ["Encoding"],
+    "api.estimators": ["GraphKMeans", "MiniBatchGraphKMeans", "load"],
+    "api.inputs": ["read"],
+    "api.means": ["mean"],
+    "corpus.reader": ["Corpus", "open_corpus"],
+    "errors": ["BusyError", "DamagedError", "GQError", "InputError"],
+    "graphs.batch": ["GraphBatch"],
+    "graphs.graph": ["Graph"],
+    "graphs.schema": ["Attribute", "Schema"],
+    "matching.alignments": ["Alignment", "Alignments"],
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

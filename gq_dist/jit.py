@@ -111,4 +111,4 @@ def _private_folder() -> tempfile.TemporaryDirectory[str]:
 
 @cache
 def _announce_compilation() -> None:
-    _log.warning("Compiling gq_dist's kernels for this CPU. This happens once, in under a minute.")
+    _log.warning("Compiling kernels for this CPU: once for each, and under a minute for all.")

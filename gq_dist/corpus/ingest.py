@@ -48,7 +48,7 @@ def ingest(
     stamps = _stamps(sources)
     job = {
         "kind": KIND,
-        "source": digest_of([_identity(each) for each in sources]),
+        "source": sources_digest(sources),
         "schema": schema and digest_of(schema.to_dict()),
         "keep_salts": keep_salts,
     }
@@ -71,6 +71,10 @@ def ingest(
     if strict and len(corpus.rejected):
         raise strict_error(corpus.rejected[0])
     return corpus
+
+
+def sources_digest(sources: Sequence[Source]) -> str:
+    return digest_of([_identity(each) for each in sources])
 
 
 def _identity(source: Source) -> Any:

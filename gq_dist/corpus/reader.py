@@ -98,6 +98,10 @@ class Corpus(Sequence[Graph]):
         with self._unchanged():
             return np.diff(self._extents(checked_rows(indices, len(self)))[0][0])
 
+    def cells_before(self, positions: Integers) -> Integers:
+        """How many vertices and edges the graphs before each of these positions have."""
+        return self._read(OFFSETS, positions).sum(axis=1)
+
     def table(self, indices: slice | ArrayLike) -> GraphTable:
         """The raw values of these graphs, in the order given."""
         graphs = checked_rows(indices, len(self))

@@ -11,6 +11,7 @@ import numpy as np
 
 from gq_dist.graphs.canonical_kernels import Labelling, Links, label_canonically
 from gq_dist.graphs.features import Features
+from gq_dist.graphs.ragged import owners, select
 from gq_dist.graphs.sort_kernels import Array, scramble, sort_by, sort_by_cell
 from gq_dist.jit import inline, kernel
 
@@ -38,6 +39,14 @@ class Prepared(NamedTuple):
     term_counts: Array
     largest_order: int
     most_terms: int
+
+    def canonical_numbers(self, graphs: Array) -> Array:
+        """The inverse of `input_vertex`, for the vertices of these graphs laid end to end."""
+        offsets, vertices = select(self.vertex_offsets, graphs)
+        firsts = offsets[owners(offsets)]
+        numbers = np.empty(len(vertices), np.int32)
+        numbers[firsts + self.input_vertex[vertices]] = np.arange(len(vertices)) - firsts
+        return numbers
 
 
 class _Terms(NamedTuple):

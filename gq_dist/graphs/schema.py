@@ -9,6 +9,7 @@ from functools import cache, cached_property, lru_cache
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gq_dist.graphs.ragged import Integers
 from gq_dist.graphs.table import Domain
@@ -114,6 +115,13 @@ class Schema:
     @cached_property
     def keys(self) -> Integers:
         return np.array([channel_key(name) for name in self.channels], np.int64)
+
+    @cached_property
+    def is_label(self) -> NDArray[np.bool_]:
+        """For each channel, whether it belongs to a category."""
+        categories = (each for each in self.attributes if each.kind == "category")
+        labels = {name for each in categories for name in each.channels}
+        return np.array([name in labels for name in self.channels], np.bool_)
 
     @cached_property
     def _key_order(self) -> Integers:

@@ -6,7 +6,7 @@ import numpy as np
 
 from gq_dist.graphs.prepared import Prepared
 from gq_dist.graphs.sort_kernels import Array
-from gq_dist.jit import inline, step
+from gq_dist.jit import inline
 from gq_dist.matching.loops import span
 
 
@@ -89,7 +89,7 @@ def spare_nulls(x: Rows, y: Rows, order: int) -> int:
     return order_of(x) if x.signed or y.signed else max(0, order_of(x) - order_of(y))
 
 
-@step
+@inline
 def mapping_cost(x: Rows, y: Rows, mapping: Array, scratch: CostScratch) -> tuple[float, float]:
     """The squared distance and the inner product of x and y under `mapping`.
 
@@ -115,7 +115,7 @@ def _index_cells(y: Rows, cells: CellIndex) -> None:
     cells.certificate[0] = y.certificate
 
 
-@step
+@inline
 def _compare(x: Rows, y: Rows, mapping: Array, cells: CellIndex) -> tuple[float, float, float]:
     """Sums over x's terms: of products, of squared differences, and of squares that y lacks."""
     if cells.certificate[0] != y.certificate:

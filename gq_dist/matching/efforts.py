@@ -17,7 +17,7 @@ class Search(NamedTuple):
     seed: int = 0
 
 
-BUDGETS = {"fast": 0.3, "default": 1.0, "best": 4.5, "exact": 4.5}
+BUDGETS = {"fast": 0.3, "default": 1.0, "best": 6.0, "exact": 6.0}
 
 
 def budget_of(effort: str) -> float:

@@ -10,17 +10,26 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gq_dist.graphs.sort_kernels import Array, scramble
-from gq_dist.jit import inline, step
-from gq_dist.matching.chance import TABLE_MASK, advance, below, gumbel_table
+from gq_dist.jit import inline
+from gq_dist.matching.chance import TABLE_MASK, advance, below
 from gq_dist.matching.efforts import Search
+from gq_dist.matching.guide_kernels import (
+    NEVER,
+    Guide,
+    can_inform,
+    draw_tour,
+    index_mask,
+    prospect,
+    set_guide,
+    tagged,
+)
 from gq_dist.matching.loops import span
-from gq_dist.matching.problem_kernels import MAXIMA_ROW, SUMS_ROW, Problem, padded, terms_of
+from gq_dist.matching.problem_kernels import Problem, padded, terms_of
 from gq_dist.matching.simd import (
     CHAINS,
     WIDEST,
     WIDTH,
     aligned_empty,
-    full_block,
     full_bundle,
     full_chains,
     gather,
@@ -38,17 +47,10 @@ from gq_dist.matching.simd import (
     where,
 )
 
-# Gains are in units of a typical cell. The optimum is broad around all of these values.
-NOISE = 0.21
-LOOKAHEAD = 0.2  # the credit for an edge to a vertex that is not placed yet
-STAR_BIAS = 0.2  # the credit for a like neighbourhood
-STAR_PRICE, MEAN_PRICE, PEAK_PRICE = 0.44, 0.5, 0.13  # the charge for a vertex that others want
-BUILD_SHARE = 0.37  # of the steps, which start from nothing
 PATCH = 8
-LAG = 2.0  # times the root of the order: how far a chain may trail at first
-TOUR_LINK, TOUR_DEGREE = 2.4, -0.55
+_BUILD_SHARE = 0.45  # of the steps; these start from nothing
+_LAG = 2.0  # times the root of the order: how far a chain may trail at first
 _TIE = np.float32(1e-4)
-_NEVER = np.float32(-1e30)
 
 
 class Chains(NamedTuple):
@@ -61,10 +63,7 @@ class Chains(NamedTuple):
     kept_free: Array
     offers: Array  # the true gains of one step, by block, then chain
     lifted: Array
-    bias: Array
-    noise: Array
-    tour: Array  # an order of the walker's vertices, twice over
-    urgency: Array
+    guide: Guide
 
     @classmethod
     def allocate(cls, order: int) -> "Chains":
@@ -73,72 +72,13 @@ class Chains(NamedTuple):
             *(aligned_empty(CHAINS * stride, np.int32) for _ in range(5)),
             aligned_empty(CHAINS * stride, np.float32),
             np.empty(stride, np.float32),
-            aligned_empty(order * stride, np.float32),
-            gumbel_table(NOISE),
-            np.empty(2 * order, np.uint32),
-            aligned_empty(stride, np.float32),
+            Guide.allocate(order),
         )
-
-
-@inline
-def _index_mask(count: int) -> int:
-    mask = WIDEST - 1
-    while mask < count:
-        mask = 2 * mask + 1
-    return mask
-
-
-@inline
-def _tagged(values: Any, first: int, mask: int) -> Any:
-    """With each lane's vertex in the low bits, so that one maximum finds value and vertex."""
-    return reinterpret((reinterpret(values) & ~mask) | (lane_numbers(values) + first))
 
 
 @inline
 def _words(problem: Problem) -> Any:
     return span(0, (problem.stride + 31) >> 5)
-
-
-@inline
-def _set_bias(problem: Problem, chains: Chains) -> None:
-    target, walker, n, m, stride, _ = problem
-    per_degree = np.float32(n / max(n, walker.starts[n]))
-    for block in span(0, stride // WIDTH):
-        a = block * WIDTH
-        total, peak = full_block(0.0), full_block(_NEVER)
-        for i in span(0, n):
-            star = full_block(0.0)
-            for term in terms_of(walker, i):
-                sums = load_block(target.planes, walker.planes[term] + (m + SUMS_ROW) * stride + a)
-                star += walker.weights[term] * sums
-            star *= per_degree
-            store(chains.bias, i * stride + a, star * STAR_BIAS)
-            worth = load_block(walker.gains, i * stride + a) + star * STAR_PRICE
-            total, peak = total + worth, maximum(peak, worth)
-        price = total * (MEAN_PRICE / n) + peak * PEAK_PRICE
-        for i in span(0, n):
-            store(chains.bias, i * stride + a, load_block(chains.bias, i * stride + a) - price)
-
-
-@inline
-def _draw_tour(problem: Problem, chains: Chains, offset: int) -> None:
-    """Visit next the vertex with the most visited neighbours; of those, rather one with few."""
-    walker, n, urgency = problem.walker, problem.n, chains.urgency
-    blocks, mask = (n + WIDTH - 1) // WIDTH, _index_mask(n)
-    per_term = np.float32(TOUR_DEGREE * n / max(n, walker.starts[n]))
-    store(urgency, (blocks - 1) * WIDTH, full_block(_NEVER))
-    for i in span(0, n):
-        terms = np.float32(walker.starts[np.uint64(i + 1)] - walker.starts[i])
-        urgency[i] = chains.noise[np.uint64((offset + i) & TABLE_MASK)] + per_term * terms
-    for visit in span(0, n):
-        top = full_block(_NEVER)
-        for block in span(0, blocks):
-            top = maximum(top, _tagged(load_block(urgency, block * WIDTH), block * WIDTH, mask))
-        i = np.uint64(np.float32(greatest(top)).view(np.int32) & mask)
-        chains.tour[visit] = chains.tour[np.uint64(visit + n)] = i
-        urgency[i] = _NEVER
-        for term in terms_of(walker, i):
-            urgency[walker.neighbours[term]] += np.float32(TOUR_LINK)
 
 
 @inline
@@ -160,7 +100,7 @@ def _toggle_free(problem: Problem, chains: Chains, images: Any, spare: Any) -> N
 def _mark_lifted(problem: Problem, chains: Chains, i: int) -> None:
     store(chains.kept_images, i * CHAINS, load_chains(chains.images, i * CHAINS))
     store(chains.rows, i * CHAINS, full_chains(problem.m * problem.stride))
-    chains.lifted[i] = LOOKAHEAD
+    chains.lifted[i] = 1
 
 
 @inline
@@ -202,24 +142,25 @@ def _put(problem: Problem, chains: Chains, i: int, images: Any, spare: Any) -> A
 
 
 @inline
-def _choose(problem: Problem, chains: Chains, i: int, mask: int, offset: int) -> tuple[Any, Any]:
+def _choose(
+    problem: Problem, chains: Chains, i: int, informed: bool, mask: int, offset: int
+) -> tuple[Any, Any]:
     """Each chain's place for vertex i, and its true gain."""
-    target, walker, _, m, stride, _ = problem
-    top = full_bundle(_NEVER)
+    target, walker, _, _, stride, _ = problem
+    top, noise = full_bundle(NEVER), chains.guide.informed_noise if informed else chains.guide.noise
     for block in span(0, stride // WIDTH):
         a = block * WIDTH
         offers = full_bundle(-0.0) + load_block(walker.gains, i * stride + a)
-        bias = load_block(chains.bias, i * stride + a)
+        bias = load_block(chains.guide.bias, i * stride + a)
         for term in terms_of(walker, i):
             j, plane, weight = walker.neighbours[term], walker.planes[term], walker.weights[term]
             offers += weight * load_rows(target.planes, plane + a, chains.rows, j * CHAINS)
-            maxima = load_block(target.planes, plane + (m + MAXIMA_ROW) * stride + a)
-            bias += (weight * chains.lifted[j]) * maxima
+            bias += chains.lifted[j] * prospect(problem, chains.guide, informed, term, a)
         at = (a & -WIDEST) * CHAINS + (a & (WIDEST - 1))
         store(chains.offers, at, offers)
-        noisy = offers + (load_bundle(chains.noise, (offset + at) & TABLE_MASK) + bias)
+        noisy = offers + (load_bundle(noise, (offset + at) & TABLE_MASK) + bias)
         free = load_flags(chains.free, (a >> 5) * CHAINS, a & 31)
-        top = maximum(where(free, _tagged(noisy, a, mask), _NEVER), top)
+        top = maximum(where(free, tagged(noisy, a, mask), NEVER), top)
     images = reinterpret(greatest_by_chain(top)) & mask
     at = (images & -WIDEST) * CHAINS + (images & (WIDEST - 1)) + lane_numbers(images) * WIDEST
     return images, gather(chains.offers, 0, at)
@@ -263,37 +204,42 @@ def _adopt(problem: Problem, chains: Chains, images: Array) -> tuple[Any, Any]:
     return score, spare
 
 
-@step
+@inline
 def grow(problem: Problem, chains: Chains, steps: int, search: Search, images: Array) -> None:
     """Write the best mapping of about `steps` steps to `images`. A warm search starts from it."""
-    n, mask, warm, state = problem.n, _index_mask(problem.m), search.warm, scramble(search.seed)
-    score, spare = full_chains(_NEVER), full_chains(problem.spare)
+    n, mask, warm, state = problem.n, index_mask(problem.m), search.warm, scramble(search.seed)
+    score, spare = full_chains(NEVER), full_chains(problem.spare)
     if warm:
         score, spare = _adopt(problem, chains, images)
-    _set_bias(problem, chains)
-    done, toured, lag = 0, -2 * n, LAG * np.sqrt(n) / steps
+    draw_tour(problem, chains.guide, below(state, TABLE_MASK))
+    informed = can_inform(problem)
+    set_guide(problem, chains.guide, informed)
+    builds = 0 if warm else max(_BUILD_SHARE * steps, 2 * n)
+    done, toured, lag = 0, 0, _LAG * np.sqrt(n) / steps
     while done < steps:
-        building = n <= PATCH or (done <= BUILD_SHARE * steps and not warm)
+        building = n <= PATCH or done < builds
         state = advance(state)
-        if building or done - toured >= 2 * n:
-            _draw_tour(problem, chains, below(state, TABLE_MASK))
+        if done - toured >= (1 if building else 5 * n):
+            draw_tour(problem, chains.guide, below(state, TABLE_MASK))
             state, toured = advance(state), done
         for word in _words(problem):
             store(chains.kept_free, word * CHAINS, load_chains(chains.free, word * CHAINS))
         if building:
-            patch, backwards = chains.tour[:n], False
+            patch, backwards = chains.guide.tour[:n], False
             new_score, new_spare = full_chains(0.0), full_chains(problem.spare)
             _lift_all(problem, chains)
         else:
             start = below(state, 2 * n)
-            patch, backwards = chains.tour[start >> 1 : (start >> 1) + PATCH], start & 1 == 1
+            patch, backwards = chains.guide.tour[start >> 1 : (start >> 1) + PATCH], start & 1 == 1
             new_score, new_spare = score, spare
             for at in span(0, PATCH):
                 new_score, new_spare = _lift(problem, chains, patch[at], new_score, new_spare)
         for at in span(0, len(patch)):
             state = advance(state)
             i = patch[np.uint64(len(patch) - 1 - at if backwards else at)]
-            chosen, gain = _choose(problem, chains, i, mask, below(state, TABLE_MASK) & -WIDEST)
+            chosen, gain = _choose(
+                problem, chains, i, informed, mask, below(state, TABLE_MASK) & -WIDEST
+            )
             new_score, new_spare = new_score + gain, _put(problem, chains, i, chosen, new_spare)
         worse = new_score < score - _TIE
         _undo(problem, chains, patch, worse)

@@ -21,6 +21,7 @@ from gq_dist.matching.cost_kernels import (
 )
 from gq_dist.matching.efforts import Search
 from gq_dist.matching.growth_kernels import PATCH, Chains, grow
+from gq_dist.matching.guide_kernels import can_inform
 from gq_dist.matching.loops import span
 from gq_dist.matching.offset_kernels import Shifted, without_offset
 from gq_dist.matching.pairs import Pairs, oriented, read_mapping, write_mapping
@@ -69,12 +70,17 @@ class Workspace(NamedTuple):
 
 
 @inline
-def _growth_steps(x: Rows, y: Rows, pairs: int, budget: float) -> int:
-    n, m = order_of(x), order_of(y)
-    for_degree = min(max(1, pairs / (3.5 * n)), 2.2)
-    rounds = min(max(5.0, 0.46 * np.sqrt(n * m)) * for_degree, 40.0)
-    if n > PATCH and term_count(y) * n > 2 * term_count(x) * m:
-        rounds *= 1.6  # the graded edges of a mean graph hide the optimum better
+def _growth_steps(x: Rows, y: Rows, problem: Problem, pairs: int, budget: float) -> int:
+    """A round places every vertex once."""
+    n, m = problem.n, problem.m
+    if n <= PATCH:
+        return n * max(1, min(np.int64(5 * budget), 18))
+    if can_inform(problem):
+        rounds = max(6.0, 0.25 * np.sqrt(n * m))
+    else:
+        rounds = min(0.46 * np.sqrt(n * m) * min(max(1, pairs / (3.5 * n)), 2.4), 40.0)
+    if term_count(y) * n > 2 * term_count(x) * m:
+        rounds *= 1.2  # the graded edges of a mean graph hide the optimum better
     return max(1, np.int64(budget * rounds * n))
 
 
@@ -133,7 +139,7 @@ def _improve(
         for i in span(0, n if search.warm else 0):
             work.images[i] = m if work.best[i] < 0 else work.best[i]
         if solver == 0:
-            steps = _growth_steps(x, y, pairs, search.budget)
+            steps = _growth_steps(x, y, problem, pairs, search.budget)
             grow(problem, work.chains, steps, search, work.images)
         else:
             _exchange(seen[0], seen[1], problem, search, work)

@@ -1,11 +1,12 @@
 """A list of pairs of prepared graphs, with room for their mappings."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from gq_dist.graphs.prepared import Prepared
-from gq_dist.graphs.ragged import Integers, offsets_of, owners, select
+from gq_dist.graphs.ragged import Integers, join_offsets, offsets_of, select
 from gq_dist.graphs.sort_kernels import Array
 from gq_dist.jit import inline
 from gq_dist.matching.cost_kernels import Rows, carry, order_of, rows_of, term_count
@@ -30,6 +31,12 @@ class Pairs(NamedTuple):
         offsets = offsets_of(xs.orders[left])
         return cls(left, right, offsets, np.empty(offsets[-1], np.int32), *np.empty((2, len(left))))
 
+    @classmethod
+    def concatenate(cls, parts: Sequence["Pairs"]) -> "Pairs":
+        left, right, offsets, *rest = zip(*parts, strict=True)
+        sides = np.concatenate(left), np.concatenate(right)
+        return cls(*sides, join_offsets(list(offsets)), *map(np.concatenate, rest))
+
     def take(self, chosen: Integers) -> "Pairs":
         offsets, at = select(self.offsets, chosen)
         left, right, costs = self.left[chosen], self.right[chosen], self.costs[chosen]
@@ -44,9 +51,7 @@ class Pairs(NamedTuple):
 
     def set_input_mappings(self, xs: Prepared, ys: Prepared, mappings: Array) -> None:
         slots, bases = self._numbering(xs, ys)
-        firsts = ys.vertex_offsets[owners(ys.vertex_offsets)]
-        canonical = np.full(len(firsts) + 1, -1, np.int32)
-        canonical[firsts + ys.input_vertex] = np.arange(len(firsts)) - firsts
+        canonical = np.append(ys.canonical_numbers(np.arange(len(ys.orders))), -1)
         images = mappings[slots]
         self.mappings[:] = canonical[np.where(images < 0, -1, bases + images)]
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from gq_dist.graphs.prepared import ANTISYMMETRIC
 from gq_dist.graphs.sort_kernels import Array
-from gq_dist.jit import inline, step
+from gq_dist.jit import inline
 from gq_dist.matching.cost_kernels import Rows, order_of
 from gq_dist.matching.loops import span
 from gq_dist.matching.simd import WIDEST, WIDTH, aligned_empty, full_block, load_block, store
@@ -126,7 +126,7 @@ def _offset_for(target: Target, key: int, floats: Array, size: int, used: int) -
     return target.offsets[slot] + 0, used
 
 
-@step
+@inline
 def spread_target(y: Rows, target: Target) -> None:
     """Fill `target` with y, scaled to length 1."""
     for at in span(1, target.occupied[0] + 1):
@@ -148,7 +148,7 @@ def spread_target(y: Rows, target: Target) -> None:
             target.planes[greatest] = max(target.planes[greatest], value)
 
 
-@step
+@inline
 def load_walker(x: Rows, cells: int, problem: Problem) -> None:
     """Fill the walker with x, scaled so that a typical one of its `cells` can gain about 1."""
     target, walker, n, _, stride, _ = problem

@@ -1,7 +1,8 @@
 """Explicit vectors for numba kernels. LLVM lowers them to AVX-512, AVX2, SSE or NEON.
 
 A *block* holds one 32-bit number for each of `WIDTH` consecutive vertices, and a *bundle* is one
-block for each of `CHAINS` searches. A *chain vector* holds one number for each search. Operators
+block for each of `CHAINS` searches. A *wide* vector has `WIDEST` lanes on every CPU, and a
+*chain vector* holds one number for each search. Operators
 work lane by lane and stretch scalars and single blocks as NumPy would. No lane's result depends on
 `WIDTH`, which is what keeps results equal across CPUs. Offsets count elements and are not checked.
 """
@@ -123,7 +124,13 @@ def minimum(a: Any, b: Any) -> Any:
 for _name in ("add", "sub", "mul"):
     _lanewise(getattr(operator, _name), _instruction(_name))
     _lanewise(getattr(operator, "i" + _name), _instruction(_name))
-for _name, _llvm in {"and_": "and_", "or_": "or_", "xor": "xor", "lshift": "shl"}.items():
+for _name, _llvm in {
+    "and_": "and_",
+    "or_": "or_",
+    "xor": "xor",
+    "lshift": "shl",
+    "rshift": "lshr",
+}.items():
     _lanewise(getattr(operator, _name), _instruction(_llvm))
 for _name, _symbol in {"eq": "==", "ne": "!=", "gt": ">", "ge": ">=", "lt": "<"}.items():
     _lanewise(getattr(operator, _name), _comparison(_symbol), types.boolean)
@@ -166,6 +173,7 @@ def _loader(lanes: int, count: int) -> Any:
 
 
 full_block, load_block = _filler(WIDTH, 1), _loader(WIDTH, 1)
+full_wide, load_wide = _filler(WIDEST, 1), _loader(WIDEST, 1)
 full_chains, load_chains = _filler(CHAINS, 1), _loader(CHAINS, 1)
 full_bundle, load_bundle = _filler(WIDTH, CHAINS), _loader(WIDTH, CHAINS)  # WIDEST apart
 
@@ -269,18 +277,22 @@ def lane_numbers(typing: Any, like: Any) -> Any:
     return shape(like), lower
 
 
-@intrinsic
-def greatest(typing: Any, vector: Any) -> Any:
-    """The greatest lane of a block or of a chain vector."""
+def _reducer(emit: Callable[..., Any]) -> Any:
+    def reduce(typing: Any, vector: Any) -> Any:
+        def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            part, real = builder.extract_value(arguments[0], 0), vector.dtype == types.float32
+            while (half := part.type.count // 2) > 0:
+                sides = [_shuffle(builder, part, part, list(range(i, i + half))) for i in (0, half)]
+                part = emit(builder, real, *sides)
+            return builder.extract_element(part, _I32(0))
 
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        part, real = builder.extract_value(arguments[0], 0), vector.dtype == types.float32
-        while (half := part.type.count // 2) > 0:
-            sides = [_shuffle(builder, part, part, list(range(i, i + half))) for i in (0, half)]
-            part = _choice(">")(builder, real, *sides)
-        return builder.extract_element(part, _I32(0))
+        return vector.dtype(vector), lower
 
-    return vector.dtype(vector), lower
+    return intrinsic(reduce)
+
+
+greatest = _reducer(_choice(">"))
+total = _reducer(_instruction("add"))  # of wide vectors only, or its rounding would follow WIDTH
 
 
 @intrinsic

@@ -1,6 +1,5 @@
 """Shows a job's events on stderr: bars on a terminal, plain lines in a log."""
 
-import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,10 +12,10 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from gq_dist.monitor.text import printable
 from gq_dist.runtime.events import Advanced, Event, Listener, Note, ignore
 
 LINE_SECONDS = 10.0  # between two plain lines about one stage
-_CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 @contextmanager
@@ -59,7 +58,7 @@ class _Stage:
                 parts.append(f"took {_clock(seconds)}")
             elif event.total is not None:
                 parts.append(f"{_clock((event.total - event.done) / rate)} left")
-        return _printable(", ".join([*parts, event.detail] if event.detail else parts))
+        return printable(", ".join([*parts, event.detail] if event.detail else parts))
 
 
 class _Display:
@@ -69,7 +68,7 @@ class _Display:
 
     def _print(self, text: str) -> None:
         # Soft wrapping leaves long lines to the terminal, which keeps a link in one piece.
-        self._console.print(Text(_printable(text)), soft_wrap=True)
+        self._console.print(Text(printable(text)), soft_wrap=True)
 
     def _advance(self, event: Advanced) -> _Stage:
         now = time.monotonic()
@@ -99,7 +98,7 @@ class _Bars(_Display):
         table = Table.grid(padding=(0, 1))
         for name, stage in list(self._stages.items()):  # a copy: Rich draws from its own thread
             bar = ProgressBar(stage.latest.total, stage.latest.done, width=20)
-            table.add_row(Text(_printable(name)), bar, Text(stage.describe()))
+            table.add_row(Text(printable(name)), bar, Text(stage.describe()))
         return table
 
 
@@ -134,11 +133,6 @@ class _Lines(_Display):
         self._printed[name] = stage.latest, stage.latest_time
         if stage.complete:
             self._completed.add(name)
-
-
-def _printable(text: str) -> str:
-    """Spell out control characters, so that a file name or an id cannot command the terminal."""
-    return _CONTROL_CHARACTERS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def _clock(seconds: float) -> timedelta:

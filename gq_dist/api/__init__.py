@@ -1,0 +1,1 @@
+"""The public functions and estimators, which wire the layers below together."""

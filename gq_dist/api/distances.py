@@ -1,0 +1,103 @@
+"""Alignments and distances."""
+
+from typing import Any
+
+import numpy as np
+
+from gq_dist.api.inputs import read, read_together
+from gq_dist.errors import InputError, non_negative
+from gq_dist.graphs.batch import GraphBatch
+from gq_dist.graphs.features import Floats
+from gq_dist.graphs.ragged import Integers, ranges
+from gq_dist.matching.aligner import Aligner, rows_at_once
+from gq_dist.matching.alignments import Alignment, Alignments
+from gq_dist.matching.efforts import Effort, budget_of
+
+
+def align(
+    x: Any,
+    y: Any,
+    effort: Effort = "default",
+    order: int | None = None,
+    aligned: bool | None = None,
+    *,
+    time_limit: float | None = None,
+) -> Alignment:
+    """Search for the mapping from x to y under which they are closest.
+
+    effort      "fast", "default", "best", or "exact", which proves the optimum
+    order       pad both graphs to this many vertices, and match all of them
+    aligned     vertices correspond already, by name or else by position
+    time_limit  seconds after which an exact search returns its best mapping and bound
+    """
+    both = GraphBatch([x, y])
+    sides = both, np.array([0]), both, np.array([1])
+    return _aligned(*sides, effort, Aligner(order, bool(aligned)), time_limit)[0]
+
+
+def align_pairs(
+    xs: Any,
+    ys: Any,
+    effort: Effort = "default",
+    order: int | None = None,
+    aligned: bool | None = None,
+    *,
+    time_limit: float | None = None,
+) -> Alignments:
+    """`align` for each graph of xs and the one at its place in ys. A time limit is per pair."""
+    first, left, second, right = read_together(xs, ys)
+    if len(left) != len(right):
+        raise InputError(
+            f"xs has {len(left):,} graphs and ys has {len(right):,}; they must pair up."
+        )
+    return _aligned(first, left, second, right, effort, Aligner(order, bool(aligned)), time_limit)
+
+
+def pairwise_distances(
+    xs: Any,
+    ys: Any = None,
+    effort: Effort = "default",
+    order: int | None = None,
+    aligned: bool | None = None,
+    *,
+    time_limit: float | None = None,
+) -> Floats:
+    """The distance from each graph of xs to each of ys, or of xs, computed on all cores."""
+    aligner = Aligner(order, bool(aligned))
+    if ys is None:
+        first = second = read(xs)
+        rows = columns = np.arange(len(first))
+    else:
+        first, rows, second, columns = read_together(xs, ys)
+    distances = np.zeros((len(rows), len(columns)))
+    height = rows_at_once(first, len(columns))
+    for start in range(0, max(len(rows), 1), height):
+        some = np.arange(start, min(start + height, len(rows)))
+        counts = some if ys is None else np.full(len(some), len(columns))
+        i, j = np.repeat(some, counts), ranges(np.zeros_like(some), counts)[1]
+        found = _aligned(first, rows[i], second, columns[j], effort, aligner, time_limit).distances
+        distances[i, j] = found
+        if ys is None:
+            distances[j, i] = found
+    return distances
+
+
+def _aligned(
+    xs: GraphBatch,
+    left: Integers,
+    ys: GraphBatch,
+    right: Integers,
+    effort: Effort,
+    aligner: Aligner,
+    time_limit: float | None,
+) -> Alignments:
+    budget = budget_of(effort)
+    if time_limit is not None:
+        time_limit = non_negative("time_limit", time_limit)
+        if effort != "exact":
+            raise InputError(
+                'time_limit applies only to effort="exact"; other efforts count steps.'
+            )
+    pairs = aligner.align(xs, ys, left, right, budget)
+    floors = aligner.prove(xs, ys, pairs, time_limit) if effort == "exact" else None
+    return Alignments(xs, ys, pairs, aligner, floors)

@@ -1,0 +1,132 @@
+"""Fits and encodings that live in an output, so that they survive being killed."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from gq_dist.api.corpora import ingest_with
+from gq_dist.api.exports import as_text, check_suffix, write_csv, write_labels
+from gq_dist.api.inputs import corpus_in
+from gq_dist.api.resources import Resources
+from gq_dist.corpus.ingest import sources_digest
+from gq_dist.corpus.manifest import digest_of
+from gq_dist.corpus.reader import Corpus
+from gq_dist.errors import InputError
+from gq_dist.formats.interface import strict_error
+from gq_dist.formats.sources import open_sources, source_bytes
+from gq_dist.learn import fitting
+from gq_dist.learn.estimate import describe_job, is_long, pilot
+from gq_dist.learn.labelling import label_all
+from gq_dist.learn.model import KIND, Model, labels_shelf
+from gq_dist.learn.settings import Settings
+from gq_dist.learn.shelf import FolderShelf
+from gq_dist.learn.spaces import space_for
+from gq_dist.runtime.events import Note
+from gq_dist.runtime.output import claim_file, claim_output
+
+OWN_CORPUS = "corpus.zarr"  # in a run that was fitted on files
+
+
+@dataclass(frozen=True)
+class Source:
+    """A corpus, or files that become one."""
+
+    corpus: Corpus | None
+    paths: list[Path]
+    strict: bool
+    keep_salts: bool
+    fingerprint: str
+
+    @classmethod
+    def of(cls, paths: list[Path], strict: bool, keep_salts: bool) -> Source:
+        if (corpus := corpus_in(paths)) is None:
+            content = sources_digest(open_sources(paths, keep_salts))
+            return cls(None, paths, strict, keep_salts, digest_of([content, keep_salts]))
+        if strict and len(corpus.rejected):
+            raise strict_error(corpus.rejected[0])
+        return cls(corpus, paths, strict, corpus.keep_salts, corpus.fingerprint)
+
+    @contextmanager
+    def opened(self, resources: Resources, folder: Path) -> Iterator[Corpus]:
+        """Files are ingested into `folder`, on a cluster that then stays up for the block."""
+        if self.corpus is not None:
+            yield self.corpus
+            return
+        with resources.for_bytes(source_bytes(self.paths)):
+            path = folder / OWN_CORPUS
+            yield ingest_with(resources, self.paths, path, None, self.strict, self.keep_salts)
+
+
+def fit_run(
+    resources: Resources, source: Source, settings: Settings, path: Path, overwrite: bool
+) -> None:
+    job = {"kind": KIND, "input": source.fingerprint, **asdict(settings)}
+    if overwrite and source.corpus is not None and path.resolve() in source.corpus.path.parents:
+        raise InputError(f"Replacing {path} would delete its own input; choose another output.")
+    with claim_output(path, job, overwrite) as output:
+        if output.finished:
+            resources.listener(Note(f"{path} is already complete."))
+            return
+        with source.opened(resources, output.path) as corpus:
+            chosen = settings.for_job(len(corpus), corpus.vertex_count + corpus.edge_count)
+            with resources.data(corpus, corpus.schema) as data:
+                space = space_for(data, chosen)
+                resources.listener(Note(describe_job(data, chosen)))
+                if is_long(data) and not output.resumed:
+                    resources.listener(Note(pilot(data, space, chosen)))
+                shelves = FolderShelf(output.work), labels_shelf(output.path)
+                fitting.fit(data, space, chosen, *shelves).write(output.path)
+        output.finish()
+
+
+def estimate_run(resources: Resources, source: Source, settings: Settings) -> str:
+    with (
+        tempfile.TemporaryDirectory(prefix=".gq-work-") as folder,
+        source.opened(resources, Path(folder)) as corpus,
+        resources.data(corpus, corpus.schema) as data,
+    ):
+        chosen = settings.for_job(len(data), data.cells)
+        return f"{describe_job(data, chosen)}\n{pilot(data, space_for(data, chosen), chosen)}"
+
+
+def encode_to(
+    resources: Resources, model: Model, source: Source, path: Path, screen: bool, overwrite: bool
+) -> str:
+    """Write the table of labels, and return what to tell the user."""
+    check_suffix(path)
+    codebook = model.codebook if screen else replace(model.codebook, screen=None)
+    job = {
+        "kind": "encoding",
+        "model": model.fingerprint,
+        "input": source.fingerprint,
+        "screen": screen,
+    }
+    work = path.with_name(f".{path.name}.gq-work")
+    with claim_output(work, job, overwrite) as output:
+        with (
+            source.opened(resources, output.work) as corpus,
+            resources.data(corpus, model.space.schema) as data,
+        ):
+            labelling, tally = label_all(data, codebook, labels_shelf(output.work))
+        write_labels(labelling, path, digest_of(job), overwrite)
+        report = f"Wrote {len(corpus):,} labels to {path}. Distortion: {tally.distortion:.6g}"
+        if source.corpus is None and len(corpus.rejected):
+            report += "\n" + _list_rejected(
+                corpus, path.with_name(f"{path.stem}.rejected.csv"), overwrite
+            )
+        shutil.rmtree(output.work)
+    shutil.rmtree(work, ignore_errors=True)
+    return report
+
+
+def _list_rejected(corpus: Corpus, path: Path, overwrite: bool) -> str:
+    rows = ((as_text(record.place), as_text(record.reason)) for record in corpus.rejected)
+    with claim_file(path, overwrite) as temporary:
+        write_csv(temporary, ("place", "reason"), rows)
+    count, first = len(corpus.rejected), corpus.rejected[0]
+    return f"{count:,} record(s) could not be read and are listed in {path}; the first is {first}"

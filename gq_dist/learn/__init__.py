@@ -1,0 +1,1 @@
+"""The learning loops. They do not know whether their data is in memory or on Dask."""

@@ -1,0 +1,134 @@
+"""The graphs of a job, and tasks over parts of them. Only this file knows where either runs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from gq_dist.graphs.batch import GraphBatch
+from gq_dist.graphs.ragged import Integers
+from gq_dist.graphs.schema import Schema
+from gq_dist.runtime.events import Advanced, Listener, ignore
+from gq_dist.runtime.executor import Executor, InlineExecutor
+
+if TYPE_CHECKING:
+    from gq_dist.corpus.reader import Corpus
+
+Result = TypeVar("Result")
+Rows = range | Integers
+
+PARTITION_CELLS = 1 << 19  # vertices and edges; about 11,000 drug-like molecules
+_FEWEST_PARTITIONS, _FEWEST_CELLS = 16, 1 << 14  # a small corpus is shared out too
+_SLIVERS = 8  # a partition is made of about this many runs of graphs, whose sizes are looked up
+
+
+class Part(NamedTuple):
+    """Graphs `rows` of `graphs`, which stand at `positions` in the data."""
+
+    graphs: GraphBatch
+    rows: Integers
+    positions: Integers
+
+    @property
+    def name(self) -> str:
+        return part_name(self.positions[0])
+
+
+def part_name(first_position: int) -> str:
+    return f"{first_position:012d}"
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """A batch is under `schema` already; a corpus's graphs are put under it as they are read."""
+
+    source: GraphBatch | Corpus
+    schema: Schema
+    executor: Executor = InlineExecutor()
+    listener: Listener = ignore
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    @cached_property
+    def cells(self) -> int:
+        return int(self._cells_before(np.array([len(self)]))[0])
+
+    @cached_property
+    def partitions(self) -> list[range]:
+        """They depend on the data alone, so that a job can go on with other workers."""
+        size = PARTITION_CELLS
+        if not isinstance(self.source, GraphBatch):
+            size = min(size, max(_FEWEST_CELLS, self.cells // _FEWEST_PARTITIONS))
+        stride = max(1, size * len(self) // max(self.cells, 1) // _SLIVERS)
+        starts = np.arange(0, len(self), stride)
+        firsts = starts[np.flatnonzero(np.diff(self._cells_before(starts) // size, prepend=-1))]
+        return [range(a, b) for a, b in pairwise([*firsts.tolist(), len(self)])]
+
+    def split(self, positions: Integers) -> list[Integers]:
+        """Shares of some graphs for the workers, none much larger than a partition."""
+        rounds = (
+            len(positions) * self.cells // len(self) // PARTITION_CELLS // self.executor.workers
+        )
+        return np.array_split(positions, min((rounds + 1) * self.executor.workers, len(positions)))
+
+    def gather(self, positions: Integers) -> GraphBatch:
+        graphs, rows, _ = _load(self.source, self.schema, positions)
+        return graphs.take(rows) if graphs is self.source else graphs
+
+    def sample(self, count: int, random: np.random.Generator) -> Data:
+        """Some graphs in random order, in memory, whose tasks still run on the workers."""
+        graphs = self.gather(random.choice(len(self), min(count, len(self)), replace=False))
+        bare = GraphBatch.from_features(graphs.features, graphs.schema, graphs.vertex_names)
+        return replace(self, source=bare, listener=ignore)
+
+    def map(
+        self, stage: str, task: Callable[[Part, Any], Result], parts: Sequence[Rows], shared: Any
+    ) -> Iterator[Result]:
+        return self.executor.map(stage, _run, parts, (self.source, self.schema, task, shared))
+
+    def reduce(
+        self,
+        stage: str,
+        task: Callable[[Part, Any], Result],
+        parts: Sequence[Rows],
+        shared: Any,
+        combine: Callable[[list[Result]], Result],
+        report: bool = False,
+    ) -> Result:
+        done, total = 0, sum(map(len, parts))
+
+        def advance(rows: Rows) -> None:
+            nonlocal done
+            done += len(rows)
+            if report:
+                self.listener(Advanced(stage, done, total))
+
+        advance(range(0))
+        everything = self.source, self.schema, task, shared
+        return self.executor.reduce(stage, _run, parts, everything, combine, advance)
+
+    def _cells_before(self, positions: Integers) -> Integers:
+        if isinstance(self.source, GraphBatch):
+            features = self.source.features
+            return (features.vertex_offsets[positions] + features.entry_offsets[positions]) // 2
+        return self.source.cells_before(positions)
+
+
+def _run(positions: Rows, shared: tuple[Any, Schema, Callable[[Part, Any], Result], Any]) -> Result:
+    source, schema, task, arguments = shared
+    return task(_load(source, schema, positions), arguments)
+
+
+def _load(source: GraphBatch | Corpus, schema: Schema, positions: Rows) -> Part:
+    if isinstance(positions, range):
+        positions = np.arange(positions.start, positions.stop)
+    if isinstance(source, GraphBatch):
+        return Part(source, positions, positions)
+    graphs = GraphBatch.from_table(source.table(positions), schema)
+    return Part(graphs, np.arange(len(positions)), positions)

@@ -1,0 +1,107 @@
+"""A fitted model, and the run folder that stores it. docs/run-format.md describes the files."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gq_dist.graphs.features import Floats
+from gq_dist.graphs.ragged import Integers
+from gq_dist.graphs.schema import Schema
+from gq_dist.learn.labelling import Labelling
+from gq_dist.learn.settings import Settings
+from gq_dist.learn.shelf import FolderShelf
+from gq_dist.learn.state import State
+from gq_dist.quantize.encoder import Codebook
+from gq_dist.quantize.space import MeanSpace
+from gq_dist.runtime.output import claim_output, require_finished
+from gq_dist.runtime.storage import StrPath, check_format, read_arrays, write_arrays
+
+KIND = "run"
+FORMAT, VERSION = "gq_dist run", 1
+MODEL_FILE, LABELS_FOLDER = "model.npz", "labels"
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    settings: Settings
+    space: MeanSpace
+    state: State
+    labelling: Labelling  # of the training graphs
+    distortion: float
+    sizes: Integers
+    distortions: Floats  # of each region
+    excess: float | None  # of its labels' distortion over a full search's, if that was measured
+    keep_salts: bool
+
+    @property
+    def codebook(self) -> Codebook:
+        return self.state.codebook
+
+    @property
+    def fingerprint(self) -> str:
+        arrays, header = self._bundle()
+        digest = hashlib.sha256(json.dumps(header, sort_keys=True).encode())
+        for name in sorted(arrays):
+            digest.update(arrays[name].tobytes())
+        return digest.hexdigest()
+
+    def write(self, folder: Path) -> None:
+        """All but the labels."""
+        arrays, header = self._bundle()
+        write_arrays(folder / MODEL_FILE, arrays, {**header, "written_by": version("gq_dist")})
+
+    def save(self, path: StrPath, overwrite: bool) -> None:
+        with claim_output(path, {"kind": KIND, "model": self.fingerprint}, overwrite) as output:
+            if not output.finished:
+                self.labelling.copy_to(labels_shelf(output.path))
+                self.write(output.path)
+                output.finish()
+
+    @classmethod
+    def load(cls, path: StrPath) -> Model:
+        require_finished(path, KIND)
+        folder = Path(path).resolve()
+        arrays, header = read_arrays(folder / MODEL_FILE)
+        check_format(header, FORMAT, VERSION, path)
+        settings, schema = Settings(**header["settings"]), Schema.from_dict(header["schema"])
+        space = MeanSpace(settings.aligner, schema, tuple(header["names"]))
+        shelf = FolderShelf(folder / LABELS_FOLDER)
+        return cls(
+            settings,
+            space,
+            State.from_bundle(arrays, header, space),
+            Labelling(shelf, arrays["bounds"].tolist(), header["labels_stamp"]),
+            header["distortion"],
+            arrays["sizes"],
+            arrays["distortions"],
+            header["excess"],
+            header["keep_salts"],
+        )
+
+    def _bundle(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        arrays, header = self.state.bundle()
+        bounds = np.array(self.labelling.bounds, np.int64)
+        arrays |= {"sizes": self.sizes, "distortions": self.distortions, "bounds": bounds}
+        return arrays, header | {
+            "format": FORMAT,
+            "version": VERSION,
+            "settings": asdict(self.settings),
+            "schema": self.space.schema.to_dict(),
+            "names": list(self.space.names),
+            "labels_stamp": self.labelling.stamp,
+            "distortion": self.distortion,
+            "excess": self.excess,
+            "keep_salts": self.keep_salts,
+        }
+
+
+def labels_shelf(run: Path) -> FolderShelf:
+    (run / LABELS_FOLDER).mkdir(exist_ok=True)
+    return FolderShelf(run / LABELS_FOLDER)

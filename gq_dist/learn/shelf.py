@@ -1,0 +1,63 @@
+"""Where a job keeps named bundles of arrays: in memory, or in a folder that workers share."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from gq_dist.runtime.storage import read_arrays, write_arrays
+
+Arrays = Mapping[str, np.ndarray]
+Header = Mapping[str, Any]
+
+
+class Shelf(Protocol):
+    def put(self, name: str, arrays: Arrays, header: Header) -> None: ...
+
+    def get(self, name: str) -> tuple[Arrays, Header]: ...
+
+    def has(self, name: str) -> bool: ...
+
+    def drop(self, prefix: str) -> None: ...
+
+
+@dataclass(eq=False)
+class MemoryShelf:
+    bundles: dict[str, tuple[Arrays, Header]] = field(default_factory=dict)
+
+    def put(self, name: str, arrays: Arrays, header: Header) -> None:
+        self.bundles[name] = arrays, header
+
+    def get(self, name: str) -> tuple[Arrays, Header]:
+        return self.bundles[name]
+
+    def has(self, name: str) -> bool:
+        return name in self.bundles
+
+    def drop(self, prefix: str) -> None:
+        self.bundles = {n: kept for n, kept in self.bundles.items() if not n.startswith(prefix)}
+
+
+@dataclass(eq=False)
+class FolderShelf:
+    """The folder must exist. A bundle is there whole or not at all."""
+
+    folder: Path
+
+    def put(self, name: str, arrays: Arrays, header: Header) -> None:
+        write_arrays(self._path(name), arrays, header)
+
+    def get(self, name: str) -> tuple[Arrays, Header]:
+        return read_arrays(self._path(name))
+
+    def has(self, name: str) -> bool:
+        return self._path(name).exists()
+
+    def drop(self, prefix: str) -> None:
+        for path in self.folder.glob(f"{prefix}*.npz"):
+            path.unlink(missing_ok=True)
+
+    def _path(self, name: str) -> Path:
+        return self.folder / f"{name}.npz"

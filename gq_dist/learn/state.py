@@ -1,0 +1,56 @@
+"""Where a learning loop stands, and how that and a codebook are stored."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from gq_dist.graphs.features import Features
+from gq_dist.learn.shelf import Arrays, Header, Shelf
+from gq_dist.quantize.encoder import Codebook, Race, Stage
+from gq_dist.quantize.screen import Screen
+from gq_dist.quantize.space import MeanSpace
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """All that the next step needs, beside the data and the settings."""
+
+    codebook: Codebook
+    history: tuple[float, ...] = ()  # the distortion that each step saw
+    carried: Arrays = field(default_factory=dict)  # the loop's own arrays
+    finished: bool = False
+
+    def bundle(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        codebook = self.codebook
+        arrays = {f"codes.{name}": each for name, each in codebook.codes.features._asdict().items()}
+        arrays |= {f"carried.{name}": each for name, each in self.carried.items()}
+        header = {
+            "history": list(self.history),
+            "finished": self.finished,
+            "race": {
+                **codebook.race._asdict(),
+                "stages": [s._asdict() for s in codebook.race.stages],
+            },
+            "screen_scale": codebook.screen and codebook.screen.scale,
+        }
+        if codebook.screen is not None:
+            arrays["screen"] = codebook.screen.weights
+        return arrays, header
+
+    @classmethod
+    def from_bundle(cls, arrays: Arrays, header: Header, space: MeanSpace) -> State:
+        codes = space.batch_of(Features(*(arrays[f"codes.{name}"] for name in Features._fields)))
+        stages = tuple(Stage(**stage) for stage in header["race"]["stages"])
+        race = Race(**{**header["race"], "stages": stages})
+        screen = Screen(arrays["screen"], header["screen_scale"]) if "screen" in arrays else None
+        carried = {
+            n.removeprefix("carried."): a for n, a in arrays.items() if n.startswith("carried.")
+        }
+        codebook = Codebook(codes, space.aligner, race, screen)
+        return cls(codebook, tuple(header["history"]), carried, header["finished"])
+
+    def save(self, shelf: Shelf, name: str) -> None:
+        shelf.put(name, *self.bundle())

@@ -1,0 +1,88 @@
+"""What a worker does with one part of the data. Each task is harmless to repeat."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gq_dist.graphs.batch import GraphBatch
+from gq_dist.graphs.features import Floats
+from gq_dist.graphs.ragged import Integers, owners
+from gq_dist.learn.data import Data, Part
+from gq_dist.learn.shelf import Shelf
+from gq_dist.matching.aligner import Aligner
+from gq_dist.matching.pairs import Pairs
+from gq_dist.quantize.encoded import Encoded
+from gq_dist.quantize.encoder import Codebook, better_of
+from gq_dist.quantize.sums import AlignedSums, most_urgent, with_new_places
+from gq_dist.quantize.update import Renumbering
+
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+
+
+class Memory(NamedTuple):
+    """Where graphs keep their last mappings. A step reads one generation and writes the next."""
+
+    shelf: Shelf
+    last: str | None
+    next: str
+    renumbering: Renumbering | None
+
+
+class Step(NamedTuple):
+    codebook: Codebook
+    seed: int
+    memory: Memory | None = None
+
+
+def aligned_sums(part: Part, step: Step) -> AlignedSums:
+    """Label the graphs, and add each to its region's sums."""
+    codebook, memory = step.codebook, step.memory
+    pairs = codebook.nearest(part.graphs, part.rows, step.seed)
+    if memory is not None and memory.last is not None:
+        pairs = better_of(_remembered(part, step, memory), pairs)
+    encoded = with_new_places(part.graphs, codebook.codes, pairs)
+    if memory is not None:
+        kept = {
+            "labels": encoded.labels.astype(np.int32),
+            "places": encoded.places.astype(np.int16),
+        }
+        memory.shelf.put(f"{memory.next}-{part.name}", kept, {})
+    schema = codebook.codes.schema
+    return AlignedSums.of(
+        part.graphs, part.rows, encoded, schema, _misfits(part, encoded, step.seed)
+    )
+
+
+def _remembered(part: Part, step: Step, memory: Memory) -> Pairs:
+    assert memory.renumbering is not None
+    kept, _ = memory.shelf.get(f"{memory.last}-{part.name}")
+    graphs, codebook = part.graphs, step.codebook
+    pairs = Pairs.of(graphs.prepared, part.rows, kept["labels"])
+    places = memory.renumbering.apply(pairs.right[owners(pairs.offsets)], kept["places"])
+    pairs.set_input_mappings(graphs.prepared, codebook.codes.prepared, places)
+    codebook.aligner.improve(graphs, codebook.codes, pairs, codebook.race.budget, step.seed)
+    return pairs
+
+
+def _misfits(part: Part, encoded: Encoded, seed: int) -> Floats:
+    """Graphs that cost much, with enough chance mixed in that outliers do not always win."""
+    chance = (part.positions + seed) * _GOLDEN_RATIO % 1
+    urgency = np.sqrt(encoded.costs) * (1e-9 + chance)
+    return most_urgent(np.column_stack([urgency, part.positions]))
+
+
+def costs_to_all(part: Part, shared: tuple[Aligner, GraphBatch, float]) -> Floats:
+    aligner, codes, budget = shared
+    return aligner.cost_matrix(part.graphs, codes, part.rows, np.arange(len(codes)), budget)
+
+
+def total_cost(data: Data, positions: Integers, codebook: Codebook) -> float:
+    """Of encoding these graphs."""
+    costs = data.map("Checking", _least_costs, data.split(positions), codebook)
+    return float(np.concatenate(list(costs)).sum())
+
+
+def _least_costs(part: Part, codebook: Codebook) -> Floats:
+    return codebook.nearest(part.graphs, part.rows).costs

@@ -1,0 +1,68 @@
+"""What Lloyd's iterations and SGG's steps share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from gq_dist.graphs.features import Features, Floats
+from gq_dist.graphs.ragged import Integers
+from gq_dist.learn import screening
+from gq_dist.learn.data import Data
+from gq_dist.learn.races import training_race
+from gq_dist.learn.seeding import choose_seeds
+from gq_dist.learn.settings import Settings
+from gq_dist.learn.shelf import Shelf
+from gq_dist.quantize.encoder import Codebook
+from gq_dist.quantize.space import MeanSpace, replaced
+
+
+def sample_size(k: int) -> int:
+    """How many graphs seeding and the screen draw on."""
+    return max(screening.SAMPLE, 2 * k)
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """One start of a fit."""
+
+    data: Data
+    space: MeanSpace
+    settings: Settings
+    shelf: Shelf
+    start: int = 0
+
+    @cached_property
+    def sample(self) -> Data:
+        random = self.settings.random("sample", self.start)
+        return self.data.sample(sample_size(self.settings.k), random)
+
+    def seeds(self) -> Features:
+        random, k = self.settings.random("seeds", self.start), self.settings.k
+        chosen = choose_seeds(self.sample, k, self.space.aligner, random, self.data.listener)
+        return self.space.codes_from(self.sample.gather(chosen), np.arange(k))
+
+    def search_seed(self, step: int) -> int:
+        """Each step searches differently, so that mappings keep improving."""
+        return int(self.settings.random("search", self.start, step).integers(1 << 30))
+
+    def codebook(self, codes: Features, stale: Codebook | None = None) -> Codebook:
+        """With the screen of `stale` if that is given, else with a new one."""
+        batch = self.space.batch_of(codes)
+        if stale is not None:
+            return replace(stale, codes=batch)
+        if screening.needs_screen(self.settings, len(self.data)):
+            return screening.screened_codebook(self.sample, batch, self.settings, screening.SAMPLE)
+        return Codebook(batch, self.space.aligner, training_race(self.settings.effort, len(batch)))
+
+    def refilled(
+        self, codes: Features, empty: Integers, misfits: Floats
+    ) -> tuple[Features, Integers]:
+        """Empty regions start again from graphs that fit badly. Also returns those that did."""
+        positions = misfits[misfits[:, 0] > 0, 1][: len(empty)].astype(np.int64)
+        if not len(positions):
+            return codes, empty[:0]
+        new = self.space.codes_from(self.data.gather(positions), np.arange(len(positions)))
+        return replaced(codes, empty[: len(positions)], new), empty[: len(positions)]

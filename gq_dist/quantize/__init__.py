@@ -1,0 +1,1 @@
+"""Codebooks, encoding, aligned sums and updates: pure functions of one partition."""
