@@ -130,7 +130,7 @@ class _Quantizer(ClusterMixin, BaseEstimator):
 
     def _adopt(self, model: Model) -> Self:
         for stale in ("cluster_centers_", "labels_"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         self._model = model
         self.distortion_, self.cluster_sizes_ = model.distortion, model.sizes
         self.history_, self.n_iter_ = list(model.state.history), len(model.state.history)

@@ -6,9 +6,9 @@ from gq_dist.api.inputs import read_or_open
 from gq_dist.api.resources import Resources, shelf_for
 from gq_dist.errors import InputError
 from gq_dist.graphs.graph import Graph
-from gq_dist.learn.fitting import best_start
 from gq_dist.learn.settings import Settings
 from gq_dist.learn.spaces import space_for
+from gq_dist.learn.starts import best_start
 from gq_dist.learn.training import Training
 from gq_dist.matching.efforts import Effort
 

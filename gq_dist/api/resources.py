@@ -38,7 +38,7 @@ class Resources:
 
     @contextmanager
     def running(self, worthwhile: bool) -> Iterator[Executor]:
-        """An executor until the outermost such block ends, so no worker outlives an output's claim."""
+        """An executor until the outermost such block ends, which is inside an output's claim."""
         asked = (self.workers, self.cluster, self.scheduler) != (None, None, None)
         if self._executor is not None:
             yield self._executor

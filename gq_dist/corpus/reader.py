@@ -102,8 +102,8 @@ class Corpus(Sequence[Graph]):
         """How many vertices and edges the graphs before each of these positions have."""
         return self._read(OFFSETS, positions).sum(axis=1)
 
-    def table(self, indices: slice | ArrayLike) -> GraphTable:
-        """The raw values of these graphs, in the order given."""
+    def table(self, indices: slice | ArrayLike, texts: bool = True) -> GraphTable:
+        """The raw values of these graphs, in the order given; ids and metadata if `texts`."""
         graphs = checked_rows(indices, len(self))
         with self._unchanged():
             (vertex_offsets, vertices), (edge_offsets, edges) = self._extents(graphs)
@@ -117,11 +117,11 @@ class Corpus(Sequence[Graph]):
                 edge_offsets,
                 self._arrays[EDGES].read(edges).astype(np.int32),
                 self._arrays[DIRECTED].read(graphs),
-                self._arrays[IDS].read(graphs),
+                self._arrays[IDS].read(graphs) if texts else np.full(len(graphs), "", object),
                 groups["vertex"],
                 groups["edge"],
                 names if names is not None and (names.codes >= 0).any() else None,
-                self._metadata(graphs),
+                self._metadata(graphs) if texts else {},
                 self.origin,
             )
 

@@ -8,13 +8,14 @@ Automorphisms that it meets prune the rest.
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import int64, uint64
 
 from gq_dist.graphs.sort_kernels import Array, scramble, sort_by
 from gq_dist.jit import inline, step
 
 # Graphs built to defeat refinement end the search here, after seconds, with the best leaf so far.
 SEARCH_BUDGET = 1 << 33
-_ZERO, _ONE = np.uint64(0), np.uint64(1)
+_ZERO, _ONE = uint64(0), uint64(1)
 
 
 class Links(NamedTuple):
@@ -83,7 +84,7 @@ def _mark_ties(colours: Array, slots: Array, tied: Array) -> int:
         slots[slot] = -1
     distinct = 0
     for v in range(len(colours)):
-        slot = np.int64(colours[v]) & (size - 1)
+        slot = int64(colours[v]) & (size - 1)
         while slots[slot] >= 0 and colours[slots[slot]] != colours[v]:
             slot = (slot + 1) & (size - 1)
         if slots[slot] < 0:
@@ -148,7 +149,7 @@ def _are_twins(colours: Array, cell: Any, links: Links, work: Labelling) -> bool
             work.sums[high] += scramble(low) * links.from_high[link]
             work.weights[high] += links.from_high[link]
     for v in range(len(colours)):
-        own = np.uint64(colours[v] == cell)
+        own = uint64(colours[v] == cell)
         if work.sums[v] * (size - own) != work.weights[v] * (total - own * scramble(v)):
             return False
     return True
@@ -177,7 +178,7 @@ def _colour_by_component(colours: Array, links: Links, parents: Array, sums: Arr
     for v in range(len(colours)):
         parents[v], sums[v] = v, _ZERO
     for link in range(len(links.low)):
-        components -= _join(parents, np.int64(links.low[link]), np.int64(links.high[link]))
+        components -= _join(parents, int64(links.low[link]), int64(links.high[link]))
     if components == 1:
         return False
     for v in range(len(colours)):
@@ -262,7 +263,7 @@ def label_canonically(n: int, links: Links, work: Labelling) -> None:
         if _colour_by_component(colours, links, work.orbits[0], work.sums):
             trace, discrete, spent = _refine(colours, links, work)
         _peel_trees(n, links, work.degrees, work.partners)
-    level = np.int64(0)
+    level = int64(0)
     ahead, has_leaf = True, False  # ahead: this path's traces beat the best leaf's
     while True:
         twins = False
@@ -286,7 +287,7 @@ def label_canonically(n: int, links: Links, work: Labelling) -> None:
             twins = _open_level(level, n, links, work)
             if ahead and has_leaf and not work.forced[level] and spent < SEARCH_BUDGET:
                 spent += _skip_to_best_child(level, n, links, work)
-        vertex = np.int64(-1)
+        vertex = int64(-1)
         while level >= 0 and (ahead or spent < SEARCH_BUDGET):
             vertex = _next_choice(level, n, work)
             if vertex >= 0:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -79,7 +79,8 @@ def featurize(table: GraphTable, schema: Schema) -> tuple[Features, Schema]:
     numbers = numbers.astype(np.int32)
     sources, targets = table.edges.T
     mirrored = ~table.directed[graph_of_edge] & (sources != targets)
-    parts = [(numbers[:0], numbers[:0], numbers[:0], graph_of_vertex[:0], np.zeros(0))]
+    nothing = graph_of_vertex[:0], numbers[:0], numbers[:0], graph_of_vertex[:0], np.zeros(0)
+    parts: list[tuple[NDArray[Any], ...]] = [nothing]
     attributes = []
     for attribute in schema.attributes:
         column = _column(table, attribute)

@@ -8,6 +8,7 @@ bit set. A vertex then finds all that concerns it in its own row, directed or no
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 
 from gq_dist.graphs.canonical_kernels import Labelling, Links, label_canonically
 from gq_dist.graphs.features import Features
@@ -113,7 +114,7 @@ def _split_by_symmetry(features: Features, graph: int, n: int, terms: _Terms) ->
     for entry in range(len(rows)):
         low[entry], high[entry] = min(rows[entry], columns[entry]), max(rows[entry], columns[entry])
     sort_by_cell(low, high, items, terms.spare, terms.counts[:n])
-    count, at = np.int64(0), 0
+    count, at = int64(0), 0
     while at < len(items):
         i, j, end = low[items[at]], high[items[at]], at + 1
         while end < len(items) and low[items[end]] == i and high[items[end]] == j:

@@ -1,4 +1,4 @@
-"""Many graphs with their raw attribute values, in columns. Readers make these; corpora store them."""
+"""Many graphs with their raw values, in columns. Readers make these; corpora store them."""
 
 from __future__ import annotations
 

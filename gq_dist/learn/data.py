@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -13,6 +13,7 @@ import numpy as np
 from gq_dist.graphs.batch import GraphBatch
 from gq_dist.graphs.ragged import Integers
 from gq_dist.graphs.schema import Schema
+from gq_dist.graphs.table import Texts
 from gq_dist.runtime.events import Advanced, Listener, ignore
 from gq_dist.runtime.executor import Executor, InlineExecutor
 
@@ -33,6 +34,13 @@ class Part(NamedTuple):
     graphs: GraphBatch
     rows: Integers
     positions: Integers
+    corpus: Corpus | None = None
+
+    @property
+    def ids(self) -> Texts:
+        if self.corpus is None:
+            return self.graphs.ids[self.rows]
+        return self.corpus.ids[self.positions]
 
     @property
     def name(self) -> str:
@@ -49,7 +57,7 @@ class Data:
 
     source: GraphBatch | Corpus
     schema: Schema
-    executor: Executor = InlineExecutor()
+    executor: Executor = field(default_factory=InlineExecutor)
     listener: Listener = ignore
 
     def __len__(self) -> int:
@@ -78,8 +86,8 @@ class Data:
         return np.array_split(positions, min((rounds + 1) * self.executor.workers, len(positions)))
 
     def gather(self, positions: Integers) -> GraphBatch:
-        graphs, rows, _ = _load(self.source, self.schema, positions)
-        return graphs.take(rows) if graphs is self.source else graphs
+        part = _load(self.source, self.schema, positions)
+        return part.graphs.take(part.rows) if part.corpus is None else part.graphs
 
     def sample(self, count: int, random: np.random.Generator) -> Data:
         """Some graphs in random order, in memory, whose tasks still run on the workers."""
@@ -130,5 +138,5 @@ def _load(source: GraphBatch | Corpus, schema: Schema, positions: Rows) -> Part:
         positions = np.arange(positions.start, positions.stop)
     if isinstance(source, GraphBatch):
         return Part(source, positions, positions)
-    graphs = GraphBatch.from_table(source.table(positions), schema)
-    return Part(graphs, np.arange(len(positions)), positions)
+    graphs = GraphBatch.from_table(source.table(positions, texts=False), schema)
+    return Part(graphs, np.arange(len(positions)), positions, source)

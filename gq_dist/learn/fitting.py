@@ -1,4 +1,4 @@
-"""A whole fit: its starts, their checkpoints, the frozen encoder and the last labelling."""
+"""A whole fit: the best of its starts, the frozen encoder, and the last labelling."""
 
 from __future__ import annotations
 
@@ -7,20 +7,20 @@ from dataclasses import replace
 import numpy as np
 
 from gq_dist.graphs.batch import GraphBatch
-from gq_dist.learn import lloyd, screening, sgg
+from gq_dist.learn import screening, sgg
 from gq_dist.learn.data import Data
 from gq_dist.learn.labelling import label_all
 from gq_dist.learn.model import Model
+from gq_dist.learn.seeding import seeds
 from gq_dist.learn.settings import Settings
 from gq_dist.learn.shelf import MemoryShelf, Shelf
 from gq_dist.learn.spaces import all_channels, all_names
+from gq_dist.learn.starts import best_start, given_codes
 from gq_dist.learn.state import State
-from gq_dist.learn.tasks import total_cost
 from gq_dist.learn.training import Training
 from gq_dist.quantize.space import MeanSpace
-from gq_dist.runtime.events import Advanced, Note
+from gq_dist.runtime.events import Note
 
-_LOOPS = {"lloyd": lloyd.iterate, "sgg": sgg.iterate}
 _FINAL = "final"
 
 
@@ -36,8 +36,8 @@ def fit(
     training = Training(data, space, settings, work)
     if not work.has(_FINAL):
         state, excess = frozen(training, best_start(training, init))
-        arrays, header = state.bundle()
-        work.put(_FINAL, arrays, {**header, "excess": excess})
+        encoder, figures = state.bundle()
+        work.put(_FINAL, encoder, {**figures, "excess": excess})
     arrays, header = work.get(_FINAL)
     return labelled(training, State.from_bundle(arrays, header, space), header["excess"], labels)
 
@@ -47,7 +47,8 @@ def first_step(
 ) -> Model:
     """A model of one SGG step on all of `data`."""
     training = Training(data, space, settings, MemoryShelf())
-    return _one_step(training, first_state(training, init), labels)
+    codes = seeds(training) if init is None else given_codes(training, init)
+    return _one_step(training, State(training.codebook(codes)), labels)
 
 
 def step_further(model: Model, data: Data, labels: Shelf) -> Model:
@@ -64,15 +65,6 @@ def step_further(model: Model, data: Data, labels: Shelf) -> Model:
 def _one_step(training: Training, state: State, labels: Shelf) -> Model:
     state = sgg.take_step(training, state, np.arange(len(training.data)))
     return labelled(training, *frozen(training, state), labels)
-
-
-def best_start(training: Training, init: GraphBatch | None = None) -> State:
-    starts = 1 if init is not None else training.settings.starts or 1
-    trainings = (replace(training, start=n) if n else training for n in range(starts))
-    states = (_train(each, init) for each in trainings)
-    if starts == 1:
-        return next(states)
-    return min(states, key=lambda state: _score(training, state))
 
 
 def frozen(training: Training, state: State) -> tuple[State, float | None]:
@@ -92,38 +84,3 @@ def labelled(training: Training, state: State, excess: float | None, shelf: Shel
         training.data.listener(Note(f"{empty:,} cluster(s) are empty: too few graphs differ."))
     figures = tally.distortion, sizes, tally.costs.dense(k) / np.maximum(sizes, 1), excess
     return Model(training.settings, training.space, state, labelling, *figures, keep_salts)
-
-
-def first_state(training: Training, init: GraphBatch | None) -> State:
-    if init is None:
-        return State(training.codebook(training.seeds()))
-    training.space.aligner.check_orders(init, np.arange(len(init)))
-    return State(training.codebook(training.space.codes_from(init, np.arange(len(init)))))
-
-
-def _train(training: Training, init: GraphBatch | None) -> State:
-    settings, shelf, listener = training.settings, training.shelf, training.data.listener
-    name = f"start-{training.start}"
-    if shelf.has(name):
-        state = State.from_bundle(*shelf.get(name), training.space)
-        if not state.finished:
-            listener(Note(f"Continuing after step {len(state.history)}."))
-    else:
-        state = first_state(training, init)
-        state.save(shelf, name)
-    stage = "Lloyd" if settings.method == "lloyd" else "SGG"
-    if settings.starts != 1 and init is None:
-        stage += f", start {training.start + 1} of {settings.starts}"
-    for state in _LOOPS[settings.method](training, state):  # noqa: B020
-        state.save(shelf, name)
-        steps = len(state.history)
-        total = steps if state.finished else settings.max_iter if settings.method == "sgg" else None
-        listener(Advanced(stage, steps, total, "steps", f"distortion {state.history[-1]:.5g}"))
-    return state
-
-
-def _score(training: Training, state: State) -> float:
-    """Minibatches differ between starts, so SGG's are compared on one sample."""
-    if training.settings.method == "lloyd":
-        return state.history[-1]
-    return total_cost(training.sample, np.arange(len(training.sample)), state.codebook)

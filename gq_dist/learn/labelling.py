@@ -121,6 +121,6 @@ def _label(part: Part, request: _Request) -> Tally:
     if request.mappings:
         arrays |= {"offsets": encoded.offsets, "places": encoded.places.astype(np.int16)}
     positions = [int(part.positions[0]), int(part.positions[-1]) + 1]
-    ids = graphs.ids[part.rows].tolist()
+    ids = part.ids.tolist()
     shelf.put(part.name, arrays, {"positions": positions, "stamp": request.stamp, "ids": ids})
     return Tally.of(encoded.labels, encoded.costs, orders)

@@ -7,9 +7,8 @@ import numpy as np
 from gq_dist.graphs.batch import GraphBatch
 from gq_dist.learn.data import Data
 from gq_dist.learn.races import full_search, labelling_race, training_race
-from gq_dist.learn.seeding import cost_matrix
 from gq_dist.learn.settings import Settings
-from gq_dist.learn.tasks import total_cost
+from gq_dist.learn.tasks import cost_matrix, total_cost
 from gq_dist.quantize.encoder import Codebook
 from gq_dist.quantize.screen import Screen
 
@@ -17,7 +16,7 @@ SAMPLE = 1500  # graphs; a fifth of a sample is held out
 _LARGEST_SAMPLE = 5000
 _NARROWEST, _WIDEST = 4, 512
 _TRAINING_EXCESS = 0.05  # measured on glances, whose noise alone accounts for some
-_LABELLING_EXCESS = {"fast": 0.08, "default": 0.022, "best": 0.005}
+_LABELLING_EXCESS = {"fast": 0.08, "default": 0.024, "best": 0.005}
 _MOST_CARE = 4.0
 
 

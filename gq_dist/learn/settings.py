@@ -71,8 +71,8 @@ class Settings:
             self,
             method=method,
             starts=self.starts or (_SMALL_JOB_STARTS if cells * self.k <= _SMALL_JOB else 1),
-            max_iter=self.max_iter or (100 if method == "lloyd" else 60),
-            tol=(1e-3 if method == "lloyd" else 1e-5) if self.tol is None else self.tol,
+            max_iter=self.max_iter or (100 if method == "lloyd" else 40),
+            tol=(2e-3 if method == "lloyd" else 1e-5) if self.tol is None else self.tol,
             batch_size=min(graphs, self.batch_size or batch_size) if method == "sgg" else None,
         )
 

@@ -1,7 +1,7 @@
 """Stochastic generalized gradient steps on minibatches.
 
-A code graph that has seen N graphs, b of them in this minibatch, moves 3b / (N + 2b) of the way to
-their mean. That falls as 3/t, so the steps sum to infinity and their squares do not, and it forgets
+A code graph that has seen N graphs, b of them in this minibatch, moves 8b / (N + 7b) of the way to
+their mean. That falls as 8/t, so the steps sum to infinity and their squares do not, and it forgets
 the first, badly aligned members sooner than a running mean would.
 """
 
@@ -15,7 +15,13 @@ from gq_dist.learn.tasks import Step, aligned_sums
 from gq_dist.learn.training import Training
 from gq_dist.quantize.sums import AlignedSums
 
-_FORGETTING = 3
+_FORGETTING = 8
+_STRETCHES, _STRETCH = 512, 128  # runs of the data that a minibatch reads, and graphs in each
+
+
+def is_review(steps: int) -> bool:
+    """After 1, 4, 16, 64, ... steps, starved regions start again and the screen is fitted anew."""
+    return steps & (steps - 1) == 0 and steps.bit_length() % 2 == 1
 
 
 def iterate(training: Training, state: State) -> Iterator[State]:
@@ -45,7 +51,7 @@ def take_step(training: Training, state: State, positions: Integers) -> State:
     finished = step + 1 >= settings.max_iter or bool(
         moved <= settings.tol * distortion and sizes.all()
     )
-    reviewing = (step + 1) & step == 0 and step != 1 and not finished  # after 1, 4, 8, 16, ...
+    reviewing = is_review(step + 1) and not finished
     if reviewing and recent.sum() >= 8 * k:
         codes, refilled = training.refilled(codes, np.flatnonzero(recent == 0), sums.misfits)
         seen[refilled], recent = 0, np.zeros(k)
@@ -55,8 +61,18 @@ def take_step(training: Training, state: State, positions: Integers) -> State:
 
 
 def _minibatch(training: Training, step: int) -> Integers:
-    """Sorted positions, each graph as likely as any other."""
+    """Sorted positions, each graph as likely as any other.
+
+    A large corpus is cut into equal strata, and a minibatch draws on one short run of each. That
+    bounds the chunks that it reads, and a sorted corpus is covered as evenly as a shuffled one.
+    """
     count, size = len(training.data), training.settings.batch_size
     assert size is not None
     random = training.settings.random("minibatch", training.start, step)
-    return np.sort(random.choice(count, size, replace=False))
+    strata = max(_STRETCHES, size // 16)
+    if count <= 2 * strata * _STRETCH:
+        return np.sort(random.choice(count, size, replace=False))
+    bounds = np.arange(strata + 1) * count // strata
+    stratum, along = np.divmod(random.choice(strata * _STRETCH, size, replace=False), _STRETCH)
+    lengths = np.diff(bounds)
+    return np.sort(bounds[stratum] + (random.integers(lengths)[stratum] + along) % lengths[stratum])

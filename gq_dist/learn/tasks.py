@@ -10,7 +10,8 @@ from gq_dist.graphs.batch import GraphBatch
 from gq_dist.graphs.features import Floats
 from gq_dist.graphs.ragged import Integers, owners
 from gq_dist.learn.data import Data, Part
-from gq_dist.learn.shelf import Shelf
+from gq_dist.learn.races import GLANCE
+from gq_dist.learn.shelf import Arrays, Shelf
 from gq_dist.matching.aligner import Aligner
 from gq_dist.matching.pairs import Pairs
 from gq_dist.quantize.encoded import Encoded
@@ -44,7 +45,7 @@ def aligned_sums(part: Part, step: Step) -> AlignedSums:
         pairs = better_of(_remembered(part, step, memory), pairs)
     encoded = with_new_places(part.graphs, codebook.codes, pairs)
     if memory is not None:
-        kept = {
+        kept: Arrays = {
             "labels": encoded.labels.astype(np.int32),
             "places": encoded.places.astype(np.int16),
         }
@@ -73,9 +74,17 @@ def _misfits(part: Part, encoded: Encoded, seed: int) -> Floats:
     return most_urgent(np.column_stack([urgency, part.positions]))
 
 
-def costs_to_all(part: Part, shared: tuple[Aligner, GraphBatch, float]) -> Floats:
-    aligner, codes, budget = shared
-    return aligner.cost_matrix(part.graphs, codes, part.rows, np.arange(len(codes)), budget)
+def cost_matrix(
+    data: Data, codes: GraphBatch, aligner: Aligner, count: int | None = None
+) -> Floats:
+    """A glance at the cost of the first `count` graphs to each code graph."""
+    shares = data.split(np.arange(len(data))[:count])
+    return np.vstack(list(data.map("Comparing", _costs_to_all, shares, (aligner, codes))))
+
+
+def _costs_to_all(part: Part, shared: tuple[Aligner, GraphBatch]) -> Floats:
+    aligner, codes = shared
+    return aligner.cost_matrix(part.graphs, codes, part.rows, np.arange(len(codes)), GLANCE)
 
 
 def total_cost(data: Data, positions: Integers, codebook: Codebook) -> float:

@@ -12,7 +12,6 @@ from gq_dist.graphs.ragged import Integers
 from gq_dist.learn import screening
 from gq_dist.learn.data import Data
 from gq_dist.learn.races import training_race
-from gq_dist.learn.seeding import choose_seeds
 from gq_dist.learn.settings import Settings
 from gq_dist.learn.shelf import Shelf
 from gq_dist.quantize.encoder import Codebook
@@ -38,11 +37,6 @@ class Training:
     def sample(self) -> Data:
         random = self.settings.random("sample", self.start)
         return self.data.sample(sample_size(self.settings.k), random)
-
-    def seeds(self) -> Features:
-        random, k = self.settings.random("seeds", self.start), self.settings.k
-        chosen = choose_seeds(self.sample, k, self.space.aligner, random, self.data.listener)
-        return self.space.codes_from(self.sample.gather(chosen), np.arange(k))
 
     def search_seed(self, step: int) -> int:
         """Each step searches differently, so that mappings keep improving."""

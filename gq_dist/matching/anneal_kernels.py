@@ -7,6 +7,7 @@ all others stay. An exchange is then judged in constant time, and only an accept
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import int64, uint64
 
 from gq_dist.graphs.sort_kernels import Array, scramble
 from gq_dist.jit import inline, step
@@ -35,8 +36,10 @@ class Annealing(NamedTuple):
 
     @classmethod
     def allocate(cls, order: int) -> "Annealing":
-        tables = (aligned_empty((order + 1) * padded(order), np.float32) for _ in range(2))
-        return cls(*tables, *np.empty((2, order + 1), np.uint32), exponential_table())
+        size = (order + 1) * padded(order)
+        offers, overlaps = (aligned_empty(size, np.float32) for _ in range(2))
+        images, taken = np.empty((2, order + 1), np.uint32)
+        return cls(offers, overlaps, images, taken, exponential_table())
 
 
 @inline
@@ -44,13 +47,13 @@ def _set_overlaps(problem: Problem, work: Annealing, i: int) -> None:
     target, walker, n, _, stride, _ = problem
     a = work.images[i]
     for term in terms_of(walker, i):
-        work.overlaps[np.uint64(i * (n + 1) + walker.neighbours[term])] = 0
+        work.overlaps[uint64(i * (n + 1) + walker.neighbours[term])] = 0
     for term in terms_of(walker, i):
         j, plane = walker.neighbours[term], walker.planes[term]
         both = walker.weights[term] + walker.reverse_weights[term]
-        at = np.uint64(i * (n + 1) + j)
-        work.overlaps[at] += both * target.planes[np.uint64(plane + a * stride + work.images[j])]
-        work.overlaps[np.uint64(j * (n + 1) + i)] = work.overlaps[at]
+        at = uint64(i * (n + 1) + j)
+        work.overlaps[at] += both * target.planes[uint64(plane + a * stride + work.images[j])]
+        work.overlaps[uint64(j * (n + 1) + i)] = work.overlaps[at]
 
 
 @step
@@ -103,9 +106,9 @@ def _exchange(problem: Problem, work: Annealing, i: int, other: int, a: int) -> 
 @inline
 def _change(problem: Problem, work: Annealing, i: int, other: int, a: int) -> Any:
     own, theirs, old = i * problem.stride, other * problem.stride, work.images[i]
-    change = work.offers[np.uint64(own + a)] - work.offers[np.uint64(own + old)]
-    change += work.offers[np.uint64(theirs + old)] - work.offers[np.uint64(theirs + a)]
-    return change + work.overlaps[np.uint64(i * (problem.n + 1) + other)]
+    change = work.offers[uint64(own + a)] - work.offers[uint64(own + old)]
+    change += work.offers[uint64(theirs + old)] - work.offers[uint64(theirs + a)]
+    return change + work.overlaps[uint64(i * (problem.n + 1) + other)]
 
 
 @step
@@ -117,15 +120,15 @@ def _sweep(problem: Problem, work: Annealing, temperature: Any, state: Any) -> t
         state = advance(state)
         offset = below(state, TABLE_MASK)
         for at in span(i + 1, n + (m + 1 if problem.spare or m > n else 0)):
-            other, a = np.int64(at), np.int64(at - n)
+            other, a = int64(at), int64(at - n)
             if at < n:
-                a = np.int64(work.images[at])
+                a = int64(work.images[at])
             elif work.taken[a] < (problem.spare if a == m else 1):
                 other = n
             else:
                 continue
             change = _change(problem, work, i, other, a)
-            slack = temperature * work.thresholds[np.uint64((offset + at) & TABLE_MASK)]
+            slack = temperature * work.thresholds[uint64((offset + at) & TABLE_MASK)]
             if change + slack > _TIE and a != work.images[i]:
                 _exchange(problem, work, i, other, a)
                 gained, losses = gained + change, losses + (change < -_TIE)
@@ -149,7 +152,7 @@ def reassign(
     for turn in range(rounds):
         for i in span(0, n):
             for a in span(0, width):
-                lap.profits[i * width + a] = work.offers[i * problem.stride + min(np.int64(a), m)]
+                lap.profits[i * width + a] = work.offers[i * problem.stride + min(int64(a), m)]
         assign(lap, n, width, turn > 0)
         adopt_assignment(problem, lap, work.images)
         score, stalled = _set_offers(problem, work), stalled + 1
@@ -176,7 +179,7 @@ def _start_from(problem: Problem, work: Annealing, images: Array) -> float:
 def _descend(problem: Problem, work: Annealing) -> float:
     total = 0.0
     for _ in range(_MOST_DESCENTS):
-        gained = _sweep(problem, work, np.float32(0), np.uint64(0))[0]
+        gained = _sweep(problem, work, np.float32(0), uint64(0))[0]
         total += gained
         if gained == 0:
             break
@@ -190,13 +193,13 @@ def anneal(problem: Problem, work: Annealing, total_sweeps: int, seed: int, imag
     The schedule is the number of losses to accept, and the temperature follows it. So it needs no
     knowledge of the weights, and the time hardly depends on them.
     """
-    n, state, runs = problem.n, np.uint64(seed), 1 + total_sweeps // _SWEEPS_PER_RUN
+    n, state, runs = problem.n, uint64(seed), 1 + total_sweeps // _SWEEPS_PER_RUN
     sweeps = total_sweeps // runs
     record = score = _start_from(problem, work, images)
     typical = 0.0
     for i in range(n):
         other = (i + 1 + n // 2) % n
-        typical += abs(_change(problem, work, i, other, np.int64(work.images[other]))) / n
+        typical += abs(_change(problem, work, i, other, int64(work.images[other]))) / n
     for run in range(runs + 1):
         temperature = 0.3 * typical * min(1, sweeps / n) + 1e-3  # melt only what can set again
         for sweep in range(sweeps if run else 0):

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba import uint64
 
 from gq_dist.graphs.sort_kernels import Array
 from gq_dist.jit import inline, step
@@ -38,9 +39,9 @@ def _shortest_path(work: Assignment, first_row: int, width: int) -> tuple[int, i
     row, left, reached = first_row, width, 0.0
     while True:
         profits, base = work.profits[row * width :], reached + work.row_values[row]
-        reached, nearest = np.inf, np.uint64(0)
+        reached, nearest = np.inf, uint64(0)
         for at in span(0, left):
-            a = np.uint64(work.unreached[at])
+            a = uint64(work.unreached[at])
             distance = base + work.prices[a] - profits[a]
             if distance < work.distances[a]:
                 work.distances[a], work.parents[a] = distance, row

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba import uint64
 
 from gq_dist.graphs.prepared import Prepared
 from gq_dist.graphs.sort_kernels import Array
@@ -75,7 +76,7 @@ def adjacent_pairs(x: Rows) -> int:
     cells = 0
     for i in span(0, order_of(x)):
         last = -1
-        for term in span(x.edge_starts[i], x.starts[np.uint64(i + 1)]):
+        for term in span(x.edge_starts[i], x.starts[uint64(i + 1)]):
             cells += x.neighbours[term] != last
             last = x.neighbours[term]
     return cells
@@ -108,10 +109,10 @@ def mapping_cost(x: Rows, y: Rows, mapping: Array, scratch: CostScratch) -> tupl
 def _index_cells(y: Rows, cells: CellIndex) -> None:
     m, first = order_of(y), y.starts[0]
     for a in span(0, m):
-        last = y.starts[np.uint64(a + 1)] - 1
+        last = y.starts[uint64(a + 1)] - 1
         for back in span(0, last + 1 - y.starts[a]):
-            b = y.neighbours[np.uint64(last - back)]
-            cells.first_terms[np.uint64(a * m + b)] = last - back - first
+            b = y.neighbours[uint64(last - back)]
+            cells.first_terms[uint64(a * m + b)] = last - back - first
     cells.certificate[0] = y.certificate
 
 
@@ -123,17 +124,17 @@ def _compare(x: Rows, y: Rows, mapping: Array, cells: CellIndex) -> tuple[float,
     inner = differences = lacking = 0.0
     for i in span(0, order_of(x)):
         a, b, at = mapping[i], -1, 0
-        start, end = y.starts[np.uint64(max(a, 0))], y.starts[np.uint64(a + 1)]
-        for term in span(x.starts[i], x.starts[np.uint64(i + 1)]):
+        start, end = y.starts[uint64(max(a, 0))], y.starts[uint64(a + 1)]
+        for term in span(x.starts[i], x.starts[uint64(i + 1)]):
             image = mapping[np.uint32(x.neighbours[term])]
             if image != b:  # within one cell, both graphs' channels rise
                 b = image
-                at = y.starts[0] + cells.first_terms[np.uint64(max(a, 0) * order_of(y) + max(b, 0))]
+                at = y.starts[0] + cells.first_terms[uint64(max(a, 0) * order_of(y) + max(b, 0))]
             value, other = x.values[term], 0.0
-            while start <= at < end and y.neighbours[np.uint64(at)] == b:
-                channel = y.channels[np.uint64(at)]
+            while start <= at < end and y.neighbours[uint64(at)] == b:
+                channel = y.channels[uint64(at)]
                 if channel >= x.channels[term]:
-                    other = y.values[np.uint64(at)] * (channel == x.channels[term])
+                    other = y.values[uint64(at)] * (channel == x.channels[term])
                     break
                 at += 1
             inner += value * other

@@ -8,6 +8,7 @@ A chain keeps a regrown patch unless it is worse. Chains that fall behind copy t
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import uint64
 
 from gq_dist.graphs.sort_kernels import Array, scramble
 from gq_dist.jit import inline
@@ -68,11 +69,14 @@ class Chains(NamedTuple):
     @classmethod
     def allocate(cls, order: int) -> "Chains":
         stride = padded(order)
-        return cls(
-            *(aligned_empty(CHAINS * stride, np.int32) for _ in range(5)),
-            aligned_empty(CHAINS * stride, np.float32),
-            np.empty(stride, np.float32),
-            Guide.allocate(order),
+        integers: list[Any] = [aligned_empty(CHAINS * stride, np.int32) for _ in range(5)]
+        return cls._make(
+            [
+                *integers,
+                aligned_empty(CHAINS * stride, np.float32),
+                np.empty(stride, np.float32),
+                Guide.allocate(order),
+            ]
         )
 
 
@@ -236,7 +240,7 @@ def grow(problem: Problem, chains: Chains, steps: int, search: Search, images: A
                 new_score, new_spare = _lift(problem, chains, patch[at], new_score, new_spare)
         for at in span(0, len(patch)):
             state = advance(state)
-            i = patch[np.uint64(len(patch) - 1 - at if backwards else at)]
+            i = patch[uint64(len(patch) - 1 - at if backwards else at)]
             chosen, gain = _choose(
                 problem, chains, i, informed, mask, below(state, TABLE_MASK) & -WIDEST
             )
@@ -253,4 +257,4 @@ def grow(problem: Problem, chains: Chains, steps: int, search: Search, images: A
             score = where(behind, greatest(score), score)
     leader = _leader(score)
     for i in span(0, n):
-        images[i] = chains.images[np.uint64(i * CHAINS + leader)]
+        images[i] = chains.images[uint64(i * CHAINS + leader)]

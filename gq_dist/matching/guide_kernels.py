@@ -9,6 +9,7 @@ growth then finds what would take four without it. Otherwise they come from each
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import int64, uint64
 
 from gq_dist.graphs.sort_kernels import Array
 from gq_dist.jit import inline
@@ -68,16 +69,18 @@ class Guide(NamedTuple):
         def floats(size: int) -> Array:
             return aligned_empty(size, np.float32)
 
-        return cls(
-            floats(order * stride),
-            gumbel_table(_NOISE),
-            gumbel_table(_INFORMED_NOISE),
-            np.empty(2 * order, np.uint32),
-            floats(stride),
-            floats(_TREE_TERMS * small * padded(small)),
-            floats(small * padded(small)),
-            *(floats(stride) for _ in range(3)),
-            *np.empty((3, _TREE_TERMS * small + 1), np.uint32),
+        return cls._make(
+            [
+                floats(order * stride),
+                gumbel_table(_NOISE),
+                gumbel_table(_INFORMED_NOISE),
+                np.empty(2 * order, np.uint32),
+                floats(stride),
+                floats(_TREE_TERMS * small * padded(small)),
+                floats(small * padded(small)),
+                *(floats(stride) for _ in range(3)),
+                *np.empty((3, _TREE_TERMS * small + 1), np.uint32),
+            ]
         )
 
 
@@ -103,14 +106,14 @@ def draw_tour(problem: Problem, guide: Guide, offset: int) -> None:
     per_term = np.float32(_TOUR_DEGREE * n / max(n, walker.starts[n]))
     store(urgency, (blocks - 1) * WIDTH, full_block(NEVER))
     for i in span(0, n):
-        terms = np.float32(walker.starts[np.uint64(i + 1)] - walker.starts[i])
-        urgency[i] = guide.noise[np.uint64((offset + i) & TABLE_MASK)] + per_term * terms
+        terms = np.float32(walker.starts[uint64(i + 1)] - walker.starts[i])
+        urgency[i] = guide.noise[uint64((offset + i) & TABLE_MASK)] + per_term * terms
     for visit in span(0, n):
         top = full_block(NEVER)
         for block in span(0, blocks):
             top = maximum(top, tagged(load_block(urgency, block * WIDTH), block * WIDTH, mask))
-        i = np.uint64(np.float32(greatest(top)).view(np.int32) & mask)
-        guide.tour[visit] = guide.tour[np.uint64(visit + n)] = i
+        i = uint64(np.float32(greatest(top)).view(np.int32) & mask)
+        guide.tour[visit] = guide.tour[uint64(visit + n)] = i
         urgency[i] = NEVER
         for term in terms_of(walker, i):
             urgency[walker.neighbours[term]] += np.float32(_TOUR_LINK)
@@ -169,7 +172,7 @@ def _net_belief(problem: Problem, guide: Guide, i: int, a: int) -> Any:
 
 @inline
 def _adjust_prices(problem: Problem, guide: Guide) -> None:
-    """Each walker vertex spreads one bid over its likely places. A place's price follows its bids."""
+    """Each walker vertex spreads one bid over its likely places, whose prices follow the bids."""
     for block in _wide_blocks(problem):
         store(guide.demand, block * WIDEST, full_wide(_IDLE_DEMAND))
     for i in span(0, problem.n):
@@ -207,9 +210,9 @@ def _send(problem: Problem, guide: Guide, term: int, reverse: int) -> None:
         for half in span(0, (m + 1) >> 1):  # two rows a turn, so that neither waits for the other
             b = 2 * half
             at = walker.planes[term] + b * stride + a
-            even = maximum(load_wide(target.planes, at) * weight + guide.row[np.uint64(b)], even)
+            even = maximum(load_wide(target.planes, at) * weight + guide.row[uint64(b)], even)
             at += stride
-            odd = maximum(load_wide(target.planes, at) * weight + guide.row[np.uint64(b + 1)], odd)
+            odd = maximum(load_wide(target.planes, at) * weight + guide.row[uint64(b + 1)], odd)
         message = maximum(maximum(even, odd) - peak, 0.0) * _DAMPING
         change = message - load_wide(guide.messages, reverse * stride + a)
         store(guide.messages, reverse * stride + a, message)
@@ -220,7 +223,7 @@ def _send(problem: Problem, guide: Guide, term: int, reverse: int) -> None:
 @inline
 def _list_edges(problem: Problem, guide: Guide) -> int:
     """Each edge once, as the term that leads back to the earlier end, in the order of the tour."""
-    walker, n, count = problem.walker, problem.n, np.uint64(0)
+    walker, n, count = problem.walker, problem.n, uint64(0)
     cursors = guide.ranks
     for i in span(0, n):
         cursors[i] = walker.starts[i]
@@ -232,8 +235,8 @@ def _list_edges(problem: Problem, guide: Guide) -> int:
     for visit in span(0, n):
         for term in terms_of(walker, guide.tour[visit]):
             guide.earlier_terms[count] = term
-            count += np.uint64(guide.ranks[walker.neighbours[term]] < visit)
-    return np.int64(count)  # type: ignore[return-value]
+            count += uint64(guide.ranks[walker.neighbours[term]] < visit)
+    return int64(count)
 
 
 @inline
@@ -252,7 +255,7 @@ def _propagate(problem: Problem, guide: Guide) -> None:
     for sweep in span(0, 2):
         upwards = sweep == 0
         for at in span(0, edges):
-            term = guide.earlier_terms[np.uint64(edges - 1 - at if upwards else at)]
+            term = guide.earlier_terms[uint64(edges - 1 - at if upwards else at)]
             reverse = guide.reverse_terms[term]
             _send(problem, guide, term if upwards else reverse, reverse if upwards else term)
         _adjust_prices(problem, guide)

@@ -1,4 +1,4 @@
-"""Takes a large common offset out of a graph, since the solvers' single precision would lose the rest.
+"""Takes a large common offset out of a graph, under which single precision would lose the rest.
 
 Between graphs of one order, adding a constant to all vertices or to all pairs of vertices changes
 the kernel of every complete mapping alike.
@@ -7,6 +7,7 @@ the kernel of every complete mapping alike.
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 
 from gq_dist.graphs.prepared import ANTISYMMETRIC
 from gq_dist.graphs.sort_kernels import Array
@@ -54,7 +55,7 @@ def without_offset(x: Rows, out: Shifted) -> Rows:
     for at in range(term_count(x)):
         out.values[at] = x.values[first + at]
     starts, edge_starts, channels = out.starts[: n + 1], out.edge_starts[:n], x.channels[first:]
-    _centre(channels, starts[:n], edge_starts, np.int64(1), out)
+    _centre(channels, starts[:n], edge_starts, int64(1), out)
     if adjacent_pairs(x) == n * (n - 1):
         _centre(channels, edge_starts, starts[1:], n - 1, out)
     length = 0.0

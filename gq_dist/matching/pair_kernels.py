@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64, uint64
 
 from gq_dist.graphs.prepared import Prepared
 from gq_dist.graphs.sort_kernels import Array
@@ -74,14 +75,14 @@ def _growth_steps(x: Rows, y: Rows, problem: Problem, pairs: int, budget: float)
     """A round places every vertex once."""
     n, m = problem.n, problem.m
     if n <= PATCH:
-        return n * max(1, min(np.int64(5 * budget), 18))
+        return n * max(1, min(int64(5 * budget), 18))
     if can_inform(problem):
         rounds = max(6.0, 0.25 * np.sqrt(n * m))
     else:
         rounds = min(0.46 * np.sqrt(n * m) * min(max(1, pairs / (3.5 * n)), 2.4), 40.0)
     if term_count(y) * n > 2 * term_count(x) * m:
         rounds *= 1.2  # the graded edges of a mean graph hide the optimum better
-    return max(1, np.int64(budget * rounds * n))
+    return max(1, int64(budget * rounds * n))
 
 
 @inline
@@ -89,7 +90,7 @@ def _is_weighted(x: Rows) -> bool:
     """Whether the edges' values mostly differ, as weights do and labels do not."""
     terms, changes, last = 0, 0, 0.0
     for i in span(0, order_of(x)):
-        for term in span(x.edge_starts[i], x.starts[np.uint64(i + 1)]):
+        for term in span(x.edge_starts[i], x.starts[uint64(i + 1)]):
             terms, changes, last = terms + 1, changes + (x.values[term] != last), x.values[term]
     return 2 * changes > terms + 2
 
@@ -114,9 +115,9 @@ def _exchange(x: Rows, y: Rows, problem: Problem, search: Search, work: Workspac
         star_profits(work.walker_stars, n, work.target_stars, m, width, work.assignment.profits)
         assign(work.assignment, n, width, False)
         adopt_assignment(problem, work.assignment, work.images)
-    rounds = np.int64(search.budget * min(n // 32 * 2, 12))
+    rounds = int64(search.budget * min(n // 32 * 2, 12))
     reassign(problem, work.annealing, work.assignment, rounds, work.images)
-    sweeps = np.int64(search.budget**2 * max(80 / n, 1.5))
+    sweeps = int64(search.budget**2 * max(80 / n, 1.5))
     anneal(problem, work.annealing, sweeps, search.seed, work.images)
 
 
@@ -157,14 +158,14 @@ def align_listed(
     xs: Prepared, ys: Prepared, pairs: Pairs, visits: Array, search: Search, work: Workspace
 ) -> None:
     """Align the pairs in `visits`. Successive ones with the same target share its spreading."""
-    spread = np.uint64(0)  # the certificate of the graph in `work.target`
+    spread = uint64(0)  # the certificate of the graph in `work.target`
     for pair in visits:
         x, y, forward = oriented(xs, ys, pairs, pair)
         n, m, best = order_of(x), order_of(y), (np.inf, 0.0)
         searching = search.budget > 0 and x.squared_length > 0 and y.squared_length > 0
         if search.budget > 0 and (not searching or x.certificate == y.certificate):
             for i in span(0, n):
-                work.best[i] = np.int64(i) if i < m else -1
+                work.best[i] = int64(i) if i < m else -1
             best = mapping_cost(x, y, work.best, work.cost)
         if search.given and best[0] > 0:
             read_mapping(pairs, pair, forward, work.best[:n])
@@ -184,7 +185,7 @@ def align_listed(
                     break
             if attempt or spread != y.certificate:
                 spread_target(seen[1], work.target)
-                spread = np.uint64(0) if attempt else y.certificate
+                spread = uint64(0) if attempt else y.certificate
             best = _improve(x, y, seen, search, work, best)
         write_mapping(pairs, pair, forward, work.best[:n])
         pairs.costs[pair], pairs.kernels[pair] = best

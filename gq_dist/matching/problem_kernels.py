@@ -8,6 +8,7 @@ vertex m is null: all of its gains are zero, and being placed there means stayin
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import int64, uint64
 
 from gq_dist.graphs.prepared import ANTISYMMETRIC
 from gq_dist.graphs.sort_kernels import Array
@@ -85,7 +86,7 @@ stride_of = inline(padded)
 
 @inline
 def terms_of(walker: Walker, i: int) -> Any:
-    return span(walker.starts[np.uint64(i)], walker.starts[np.uint64(i + 1)])
+    return span(walker.starts[uint64(i)], walker.starts[uint64(i + 1)])
 
 
 @inline
@@ -103,10 +104,10 @@ def add_row(into: Array, start: int, weight: float, rows: Array, row: int, strid
 
 @inline
 def _slot_of(keys: Array, key: int) -> int:
-    slot = np.uint64((key >> 8) & (len(keys) - 1))
+    slot = uint64((key >> 8) & (len(keys) - 1))
     while keys[slot] != key and keys[slot] != 0:
-        slot = np.uint64((np.int64(slot) + 1) & (len(keys) - 1))
-    return slot  # type: ignore[return-value]
+        slot = uint64((int64(slot) + 1) & (len(keys) - 1))
+    return slot
 
 
 @inline
@@ -123,7 +124,7 @@ def _offset_for(target: Target, key: int, floats: Array, size: int, used: int) -
             used += 1
         else:
             target.offsets[slot] = (key >> 8) % used * size
-    return target.offsets[slot] + 0, used
+    return int64(target.offsets[slot]), used
 
 
 @inline
@@ -134,17 +135,17 @@ def spread_target(y: Rows, target: Target) -> None:
     target.occupied[0] = 0
     m, stride = order_of(y), stride_of(order_of(y))
     size, scale = (m + 1 + MAXIMA_ROW) * stride, 1 / np.sqrt(y.squared_length)
-    rows = planes = m - m
+    rows, planes = int64(0), int64(0)
     for a in span(0, m):
         for term in span(y.starts[a], y.edge_starts[a]):
             row, rows = _offset_for(target, -y.channels[term], target.rows, stride, rows)
-            target.rows[np.uint64(row + a)] += np.float32(y.values[term] * scale)
-        for term in span(y.edge_starts[a], y.starts[np.uint64(a + 1)]):
+            target.rows[uint64(row + a)] += np.float32(y.values[term] * scale)
+        for term in span(y.edge_starts[a], y.starts[uint64(a + 1)]):
             plane, planes = _offset_for(target, y.channels[term], target.planes, size, planes)
             value = np.float32(y.values[term] * scale)
-            target.planes[np.uint64(plane + y.neighbours[term] * stride + a)] += value
-            target.planes[np.uint64(plane + (m + SUMS_ROW) * stride + a)] += value
-            greatest = np.uint64(plane + (m + MAXIMA_ROW) * stride + a)
+            target.planes[uint64(plane + y.neighbours[term] * stride + a)] += value
+            target.planes[uint64(plane + (m + SUMS_ROW) * stride + a)] += value
+            greatest = uint64(plane + (m + MAXIMA_ROW) * stride + a)
             target.planes[greatest] = max(target.planes[greatest], value)
 
 
@@ -152,7 +153,7 @@ def spread_target(y: Rows, target: Target) -> None:
 def load_walker(x: Rows, cells: int, problem: Problem) -> None:
     """Fill the walker with x, scaled so that a typical one of its `cells` can gain about 1."""
     target, walker, n, _, stride, _ = problem
-    scale, count = cells / np.sqrt(x.squared_length), np.uint64(0)
+    scale, count = cells / np.sqrt(x.squared_length), uint64(0)
     clear(walker.gains, 0, n * stride)
     for i in span(0, n):
         walker.starts[i] = count
@@ -161,12 +162,12 @@ def load_walker(x: Rows, cells: int, problem: Problem) -> None:
             if target.keys[slot]:
                 weight, row = x.values[term] * scale, target.offsets[slot]
                 add_row(walker.gains, i * stride, weight, target.rows, row, stride)
-        for term in span(x.edge_starts[i], x.starts[np.uint64(i + 1)]):
+        for term in span(x.edge_starts[i], x.starts[uint64(i + 1)]):
             slot = _slot_of(target.keys, x.channels[term])
             weight = 2 * scale * x.values[term]  # an edge fills two cells
             walker.neighbours[count] = x.neighbours[term]
             walker.planes[count] = target.offsets[slot]
             walker.weights[count] = weight
             walker.reverse_weights[count] = -weight if x.channels[term] & ANTISYMMETRIC else weight
-            count += np.uint64(target.keys[slot] != 0)
+            count += uint64(target.keys[slot] != 0)
     walker.starts[n] = count

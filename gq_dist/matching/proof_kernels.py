@@ -9,6 +9,7 @@ All state is in arrays, so the search can return to Python at any node and go on
 from typing import NamedTuple
 
 import numpy as np
+from numba import uint64
 
 from gq_dist.graphs.prepared import Prepared
 from gq_dist.graphs.sort_kernels import Array
@@ -74,16 +75,16 @@ class Tree(NamedTuple):
 @step
 def _open_up(side: Side, order: int) -> int:
     """List the unplaced vertices and their stars; return their number."""
-    whole, part, count, used = side.stars, side.open_stars, 0, np.uint64(0)
+    whole, part, count, used = side.stars, side.open_stars, 0, uint64(0)
     for v in span(0, order):
         if side.partners[v] != _UNPLACED:
             continue
         side.open_vertices[count], side.open_numbers[v] = v, count
         part.starts[count] = used
         part.edge_starts[count] = part.starts[count] + whole.edge_starts[v] - whole.starts[v]
-        for term in span(whole.starts[v], whole.starts[np.uint64(v + 1)]):
+        for term in span(whole.starts[v], whole.starts[uint64(v + 1)]):
             part.keys[used], part.values[used] = whole.keys[term], whole.values[term]
-            used += np.uint64(side.partners[whole.neighbours[term]] == _UNPLACED)
+            used += uint64(side.partners[whole.neighbours[term]] == _UNPLACED)
         count += 1
     part.starts[count] = used
     return count

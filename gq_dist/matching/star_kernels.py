@@ -7,6 +7,7 @@ sign. A *star* lists a vertex's terms in the order that pairs them so.
 from typing import NamedTuple
 
 import numpy as np
+from numba import uint64
 
 from gq_dist.graphs.sort_kernels import Array, sort_by
 from gq_dist.jit import inline, step
@@ -29,7 +30,8 @@ class Stars(NamedTuple):
     @classmethod
     def allocate(cls, order: int, terms: int) -> "Stars":
         keys, neighbours, items = np.empty((3, terms), np.int64)
-        return cls(*np.empty((2, order + 1), np.int64), keys, np.empty(terms), neighbours, items)
+        starts, edge_starts = np.empty((2, order + 1), np.int64)
+        return cls(starts, edge_starts, keys, np.empty(terms), neighbours, items)
 
 
 @inline
@@ -76,16 +78,16 @@ def sort_stars(x: Rows, stars: Stars) -> None:
 
 @inline
 def _paired(x: Stars, first: int, last: int, y: Stars, other_first: int, other_last: int) -> float:
-    at, other, total = np.uint64(first), np.uint64(other_first), 0.0
-    while at < np.uint64(last) and other < np.uint64(other_last):
+    at, other, total = uint64(first), uint64(other_first), 0.0
+    while at < uint64(last) and other < uint64(other_last):
         key, other_key = x.keys[at], y.keys[other]
         if key == other_key:
             total += x.values[at] * y.values[other]
-            at, other = at + np.uint64(1), other + np.uint64(1)
+            at, other = at + uint64(1), other + uint64(1)
         elif key < other_key:
-            at += np.uint64(1)
+            at += uint64(1)
         else:
-            other += np.uint64(1)
+            other += uint64(1)
     return total
 
 

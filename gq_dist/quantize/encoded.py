@@ -14,7 +14,7 @@ from gq_dist.matching.pairs import Pairs
 
 
 class Encoded(NamedTuple):
-    """Graph g's vertices, in the input's order, go to the code graph's `places` from `offsets[g]`."""
+    """Graph g's vertices, in the input's order, go to the `places` from `offsets[g]` on."""
 
     labels: Integers
     costs: Floats

@@ -121,7 +121,7 @@ def _subtract(row: Array, factor: float, other: Array) -> None:
 
 @kernel
 def smallest(values: Array, chosen: Array) -> None:
-    """Fill each row of `chosen` with the columns of the least values, the earliest first in ties."""
+    """Fill each row of `chosen` with the columns of the least values; ties keep their order."""
     width = chosen.shape[1]
     for i in range(len(values)):
         row, best = values[i], chosen[i]

@@ -32,7 +32,7 @@ class MeanSpace:
     capped: bool = True
 
     def codes_from(self, graphs: GraphBatch, rows: Integers) -> Features:
-        """These graphs as code graphs. Their numbering is canonical, so the input's leaves no trace."""
+        """These graphs as code graphs, numbered so that the input's order leaves no trace."""
         entries = graphs.features.take(rows)
         graph = owners(entries.entry_offsets)
         if self.aligner.aligned:
@@ -61,7 +61,7 @@ class MeanSpace:
         return update.order_caps(tally, k)
 
     def centroids(self, codes: GraphBatch, sums: AlignedSums) -> tuple[Features, Renumbering]:
-        """The Lloyd step. No region's cost rises: one that trimming would harm keeps its code graph."""
+        """The Lloyd step. A region whose cost would rise by trimming keeps its code graph."""
         k, sizes = len(codes), sums.tally.sizes(len(codes))
         caps = self.caps(sums.tally, k)
         whole = update.means(sums, k)

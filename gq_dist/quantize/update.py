@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,7 @@ _FADED = 2e-3  # of a code graph's largest value; a smaller one that no member r
 class Cells(NamedTuple):
     """The entries of all code graphs, in lexicographic order of their keys."""
 
-    keys: Integers  # region, row, column, position in the schema
+    keys: NDArray[Any]  # region, row, column, position in the schema
     values: Floats
 
     @classmethod
@@ -78,7 +78,7 @@ def blend(old: Cells, new: Cells, steps: Floats) -> Cells:
 
 def order_caps(tally: Tally, k: int) -> Floats:
     """Half as much again as the upper quartile of each region's orders; 0 for an empty region."""
-    (regions, orders), counts = tally.orders.keys, tally.orders.values
+    orders, counts = tally.orders.keys[1], tally.orders.values
     sizes, caps = tally.sizes(k), np.zeros(k)
     present = np.flatnonzero(sizes)
     ranks = offsets_of(sizes)[present] + 3 * (sizes[present] - 1) // 4
@@ -91,7 +91,7 @@ def heaviest_labels(cells: Cells, schema: Schema) -> Cells:
     labels = np.flatnonzero(schema.is_label[cells.keys[3]])
     if schema.is_label.sum() <= LABELS_PER_CELL:
         return cells
-    cell = np.cumsum(np.diff(cells.keys[:3, labels], prepend=-1).any(axis=0))
+    cell = np.cumsum(np.diff(cells.keys[:3, labels], prepend=-1).any(axis=0), dtype=np.int64)
     channels = schema.keys[cells.keys[3, labels]]
     kept = np.ones(len(cells.values), np.bool_)
     kept[labels] = _ranks(cell, -cells.values[labels], channels) < LABELS_PER_CELL
@@ -99,7 +99,7 @@ def heaviest_labels(cells: Cells, schema: Schema) -> Cells:
 
 
 def heaviest_places(cells: Cells, caps: Floats) -> tuple[Cells, Renumbering]:
-    """Drop the unused places, and the lightest beyond each region's cap. Numbers stay as they are."""
+    """Drop unused places, and the lightest beyond each region's cap, without renumbering."""
     regions, rows, columns, _ = cells.keys
     extents = np.zeros(len(caps), np.int64)
     np.maximum.at(extents, regions, np.maximum(rows, columns).astype(np.int64) + 1)
