@@ -70,6 +70,10 @@ class Output:
         _install(self.destination)
         self.finished = True
 
+    def discard(self) -> None:
+        """Remove what this job has written, which leaves an older output as it was."""
+        _discard_pending(self.destination)
+
 
 @contextmanager
 def claim_output(path: StrPath, job: Job, overwrite: bool) -> Iterator[Output]:
