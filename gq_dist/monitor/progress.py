@@ -15,6 +15,7 @@ from rich.text import Text
 from gq_dist.monitor.text import printable
 from gq_dist.runtime.events import Advanced, Event, Listener, Note, ignore
 
+BRIEF_SECONDS = 1.0  # a stage that takes less gets no plain line
 LINE_SECONDS = 10.0  # between two plain lines about one stage
 
 
@@ -47,11 +48,16 @@ class _Stage:
     def complete(self) -> bool:
         return self.latest.total is not None and self.latest.done >= self.latest.total
 
+    @property
+    def seconds(self) -> float:
+        return self.latest_time - self.first_time
+
     def describe(self) -> str:
-        event, seconds = self.latest, self.latest_time - self.first_time
+        event, seconds = self.latest, self.seconds
         of_total = "" if event.total is None else f"/{event.total:,}"
-        parts = [f"{event.done:,}{of_total} {event.unit}"]
-        if seconds > 0 and event.done > self.first.done:
+        unit = event.unit.removesuffix("s") if (event.total or event.done) == 1 else event.unit
+        parts = [f"{event.done:,}{of_total} {unit}"]
+        if seconds >= BRIEF_SECONDS and event.done > self.first.done:
             rate = (event.done - self.first.done) / seconds
             parts.append(f"{rate:,.0f}/s" if rate >= 10 else f"{rate:.2g}/s")
             if self.complete:
@@ -82,12 +88,16 @@ class _Display:
 class _Bars(_Display):
     def __init__(self, console: Console) -> None:
         super().__init__(console)
-        self._live = Live(console=console, get_renderable=self._table, redirect_stdout=False)
+        self._live = Live(
+            console=console, get_renderable=self._table, transient=True, redirect_stdout=False
+        )
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, Note):
             self._print(event.text)
         else:
+            if event.stage not in self._stages:  # the stages that are over make room
+                self._stages = {n: s for n, s in self._stages.items() if not s.complete}
             self._advance(event)
             self._live.start(refresh=True)  # does nothing after the first time
 
@@ -103,7 +113,7 @@ class _Bars(_Display):
 
 
 class _Lines(_Display):
-    """Prints each stage's first and last state, and at most one line in LINE_SECONDS between."""
+    """Prints a stage once it proves not to be brief, then every LINE_SECONDS, and at its end."""
 
     def __init__(self, console: Console) -> None:
         super().__init__(console)
@@ -114,17 +124,17 @@ class _Lines(_Display):
         if isinstance(event, Note):
             self._print(event.text)
             return
-        if event.stage not in self._stages:
-            self.close()  # the earlier stages' last lines come before this one's first
-        stage = self._advance(event)
-        last = self._printed.get(event.stage)
+        stage, last = self._advance(event), self._printed.get(event.stage)
+        if stage.seconds < BRIEF_SECONDS:
+            return
         first_completion = stage.complete and event.stage not in self._completed
         if last is None or first_completion or stage.latest_time - last[1] >= LINE_SECONDS:
             self._print_stage(event.stage)
 
     def close(self) -> None:
-        for name, stage in self._stages.items():
-            if self._printed[name][0] != stage.latest:
+        """Says how far an interrupted job came."""
+        for name, (event, _) in list(self._printed.items()):
+            if not self._stages[name].complete and self._stages[name].latest != event:
                 self._print_stage(name)
 
     def _print_stage(self, name: str) -> None:

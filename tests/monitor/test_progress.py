@@ -49,21 +49,20 @@ def test_a_log_gets_a_plain_line_every_ten_seconds(show, monkeypatch):
     events = [e for second in range(26) for e in (second, Advanced("label", 1000 * second, 25_000))]
     assert show([Note("Starting"), *events]).splitlines() == [
         "Starting",
-        "label: 0/25,000 graphs",
-        "label: 10,000/25,000 graphs, 1,000/s, 0:00:15 left",
-        "label: 20,000/25,000 graphs, 1,000/s, 0:00:05 left",
+        "label: 1,000/25,000 graphs, 1,000/s, 0:00:24 left",
+        "label: 11,000/25,000 graphs, 1,000/s, 0:00:14 left",
+        "label: 21,000/25,000 graphs, 1,000/s, 0:00:04 left",
         "label: 25,000/25,000 graphs, 1,000/s, took 0:00:25",
     ]
 
 
-def test_a_stage_s_last_state_comes_before_the_next_stage(show):
-    events = [Advanced("fit", step, None, "steps", f"distortion {9 - step}") for step in range(3)]
-    assert show([*events, Advanced("label", 0, 9), Advanced("label", 4, 9)]).splitlines() == [
-        "fit: 0 steps, distortion 9",
-        "fit: 2 steps, distortion 7",
-        "label: 0/9 graphs",
-        "label: 4/9 graphs",
-    ]
+def test_a_brief_stage_stays_out_of_the_log(show):
+    assert show([Advanced("label", done, 2) for done in range(3)]) == ""
+
+
+def test_a_log_says_how_far_an_interrupted_stage_came(show):
+    events = [e for n in range(4) for e in (n, Advanced("fit", n, None, "steps", f"cost {9 - n}"))]
+    assert show(events).splitlines() == ["fit: 1 step, 1/s, cost 8", "fit: 3 steps, 1/s, cost 6"]
 
 
 def test_a_resumed_stage_counts_only_new_work_in_its_rate(show):
@@ -71,7 +70,8 @@ def test_a_resumed_stage_counts_only_new_work_in_its_rate(show):
 
 
 def test_a_stage_that_repeats_does_not_flood_the_log(show):
-    assert len(show([Advanced("align", done, 2) for done in (0, 1, 2)] * 100).splitlines()) == 2
+    events = [e for second in range(9) for e in (second, Advanced("align", second % 3, 2))]
+    assert len(show(events).splitlines()) == 2
 
 
 def test_a_terminal_gets_bars_and_its_cursor_back(show, capsys):
@@ -87,7 +87,7 @@ def test_text_is_shown_as_it_is(show, stream):
     text, spelt = "[/b]:smile:\x1b[2J\x9b\r\udcff", r"[/b]:smile:\x1b[2J\x9b\r\udcff"
     assert show([Note(text)], stream) == spelt + "\n"
     for event in Advanced(text, 1), Advanced("a", 1, unit=text), Advanced("a", 1, detail=text):
-        assert spelt in show([event], stream)
+        assert spelt in show([0, event, 1, event], stream)
 
 
 @pytest.mark.parametrize("stream", [io.StringIO, Terminal])
