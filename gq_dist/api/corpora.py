@@ -13,6 +13,7 @@ from gq_dist.graphs.batch import GraphBatch
 from gq_dist.graphs.convert.objects import to_table
 from gq_dist.graphs.schema import Schema
 from gq_dist.graphs.table import GraphTable
+from gq_dist.runtime.output import output_kind
 from gq_dist.runtime.storage import StrPath
 
 
@@ -48,6 +49,7 @@ def ingest_with(
     graphs: list[Path] | GraphTable | None = paths_in(source)
     size = 0
     if isinstance(graphs, list):
+        refuse_outputs(graphs)
         size = source_bytes(graphs)
     elif isinstance(source, GraphBatch):
         graphs, schema = source.table or to_table(source), schema or source.schema
@@ -63,3 +65,10 @@ def ingest_with(
         schema=schema,
         keep_salts=keep_salts,
     )
+
+
+def refuse_outputs(paths: list[Path]) -> None:
+    """Any other folder would be taken for a TUDataset."""
+    for path in paths:
+        if path.is_dir() and (kind := output_kind(path)):
+            raise InputError(f"{path} is a {kind}, not a corpus or a file of graphs.")

@@ -12,6 +12,8 @@ from gq_dist.errors import InputError
 from gq_dist.learn.labelling import Labelling, column_of
 from gq_dist.runtime.output import claim_file, claim_output
 
+KIND = "label table"
+
 _COLUMNS = {"id": "ids", "cluster": "labels", "distance": "distances"}
 _SUFFIXES = (".csv", ".parquet", ".zarr")
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -24,19 +26,34 @@ def check_suffix(path: Path) -> None:
         raise InputError(f"{path} must end in {', '.join(_SUFFIXES[:-1])} or {_SUFFIXES[-1]}.")
 
 
-def write_labels(labelling: Labelling, path: Path, fingerprint: str, overwrite: bool) -> None:
-    """`fingerprint` names the content, so that a folder can tell whether it holds it already."""
+def is_folder(table: Path) -> bool:
+    return table.suffix.lower() == ".zarr"
+
+
+def write_labels(labelling: Labelling, path: Path, fingerprint: str, overwrite: bool) -> bool:
+    """Returns False if `path` holds these labels already, which `fingerprint` names."""
     check_suffix(path)
-    if path.suffix.lower() == ".zarr":
-        with claim_output(
-            path, {"kind": "label table", "labels": fingerprint}, overwrite
-        ) as output:
-            if not output.finished:
-                _write_zarr(labelling, output.path)
-                output.finish()
-        return
-    with claim_file(path, overwrite) as temporary:
-        (_write_csv if path.suffix.lower() == ".csv" else _write_parquet)(labelling, temporary)
+    if not is_folder(path):
+        before = path.stat().st_ino if path.exists() else None
+        with claim_file(path, overwrite) as temporary:
+            write_table(labelling, temporary, path)
+        return path.stat().st_ino != before
+    with claim_output(path, {"kind": KIND, "labels": fingerprint}, overwrite) as output:
+        if output.finished:
+            return False
+        try:
+            write_table(labelling, output.path, path)
+        except BaseException:
+            output.discard()  # the next attempt could reuse none of it
+            raise
+        output.finish()
+    return True
+
+
+def write_table(labelling: Labelling, path: Path, name: Path) -> None:
+    """Write to `path`, in the format that the suffix of `name` stands for."""
+    writers = {".csv": _write_csv, ".parquet": _write_parquet, ".zarr": _write_zarr}
+    writers[name.suffix.lower()](labelling, path)
 
 
 def write_csv(path: Path, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:

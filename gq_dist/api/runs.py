@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from gq_dist.api.corpora import ingest_with
-from gq_dist.api.exports import as_text, check_suffix, write_csv, write_labels
+from gq_dist.api import exports
+from gq_dist.api.corpora import ingest_with, refuse_outputs
 from gq_dist.api.inputs import corpus_in
 from gq_dist.api.resources import Resources
+from gq_dist.api.tables import claim_table
 from gq_dist.corpus.ingest import sources_digest
 from gq_dist.corpus.manifest import digest_of
-from gq_dist.corpus.reader import Corpus
+from gq_dist.corpus.reader import Corpus, is_corpus, open_corpus
 from gq_dist.errors import InputError
 from gq_dist.formats.interface import strict_error
 from gq_dist.formats.sources import open_sources, source_bytes
@@ -45,10 +45,15 @@ class Source:
     @classmethod
     def of(cls, paths: list[Path], strict: bool, keep_salts: bool) -> Source:
         if (corpus := corpus_in(paths)) is None:
+            refuse_outputs(paths)
             content = sources_digest(open_sources(paths, keep_salts))
             return cls(None, paths, strict, keep_salts, digest_of([content, keep_salts]))
-        if strict and len(corpus.rejected):
-            raise strict_error(corpus.rejected[0])
+        if keep_salts and not corpus.keep_salts and corpus.reduced:
+            raise InputError(
+                f"The molecules in {paths[0]} were reduced to their parents, and this job keeps "
+                "salts; ingest them again with --keep-salts."
+            )
+        _check_strictly(corpus, strict)
         return cls(corpus, paths, strict, corpus.keep_salts, corpus.fingerprint)
 
     @contextmanager
@@ -66,12 +71,15 @@ def fit_run(
     resources: Resources, source: Source, settings: Settings, path: Path, overwrite: bool
 ) -> None:
     job = {"kind": KIND, "input": source.fingerprint, **asdict(settings)}
-    if overwrite and source.corpus is not None and path.resolve() in source.corpus.path.parents:
-        raise InputError(f"Replacing {path} would delete its own input; choose another output.")
     with claim_output(path, job, overwrite) as output:
         if output.finished:
+            verify_run(path)
+            if is_corpus(path / OWN_CORPUS):
+                _check_strictly(open_corpus(path / OWN_CORPUS), source.strict)
             resources.listener(Note(f"{path} is already complete."))
             return
+        if output.resumed:
+            resources.listener(Note(f"Continuing {path} from its checkpoint."))
         with source.opened(resources, output.path) as corpus:
             chosen = settings.for_job(len(corpus), corpus.vertex_count + corpus.edge_count)
             with resources.data(corpus, corpus.schema) as data:
@@ -82,6 +90,12 @@ def fit_run(
                 shelves = FolderShelf(output.work), labels_shelf(output.path)
                 fitting.fit(data, space, chosen, *shelves).write(output.path)
         output.finish()
+
+
+def verify_run(path: Path) -> None:
+    """Read the model and every label, and raise `DamagedError` at the first fault."""
+    for _ in Model.load(path).labelling.bundles():
+        pass
 
 
 def estimate_run(resources: Resources, source: Source, settings: Settings) -> str:
@@ -98,35 +112,45 @@ def encode_to(
     resources: Resources, model: Model, source: Source, path: Path, screen: bool, overwrite: bool
 ) -> str:
     """Write the table of labels, and return what to tell the user."""
-    check_suffix(path)
     codebook = model.codebook if screen else replace(model.codebook, screen=None)
     job = {
-        "kind": "encoding",
+        "kind": exports.KIND,
         "model": model.fingerprint,
         "input": source.fingerprint,
         "screen": screen,
     }
-    work = path.with_name(f".{path.name}.gq-work")
-    with claim_output(work, job, overwrite) as output:
+    skipped = path.with_name(f"{path.name}.rejected.csv")
+    with claim_table(path, job, overwrite) as table:
+        if table is None:
+            if source.corpus is not None or not skipped.exists():
+                return f"{path} is already complete."
+            if source.strict:
+                raise InputError(f"Some records could not be read; {skipped} lists them.")
+            return f"{path} is already complete; {skipped} lists the records that it lacks."
+        if table.resumed:
+            resources.listener(Note(f"Continuing {path} from its checkpoint."))
         with (
-            source.opened(resources, output.work) as corpus,
+            source.opened(resources, table.work) as corpus,
             resources.data(corpus, model.space.schema) as data,
         ):
-            labelling, tally = label_all(data, codebook, labels_shelf(output.work))
-        write_labels(labelling, path, digest_of(job), overwrite)
+            labelling, tally = label_all(data, codebook, labels_shelf(table.work))
         report = f"Wrote {len(corpus):,} labels to {path}. Distortion: {tally.distortion:.6g}"
         if source.corpus is None and len(corpus.rejected):
-            report += "\n" + _list_rejected(
-                corpus, path.with_name(f"{path.stem}.rejected.csv"), overwrite
-            )
-        shutil.rmtree(output.work)
-    shutil.rmtree(work, ignore_errors=True)
+            report += "\n" + _list_rejected(corpus, skipped, table.replacing)
+        elif table.replacing:
+            skipped.unlink(missing_ok=True)  # it described the table that this one replaces
+        table.finish(labelling)
     return report
 
 
+def _check_strictly(corpus: Corpus, strict: bool) -> None:
+    if strict and len(corpus.rejected):
+        raise strict_error(corpus.rejected[0])
+
+
 def _list_rejected(corpus: Corpus, path: Path, overwrite: bool) -> str:
-    rows = ((as_text(record.place), as_text(record.reason)) for record in corpus.rejected)
+    rows = (map(exports.as_text, (record.place, record.reason)) for record in corpus.rejected)
     with claim_file(path, overwrite) as temporary:
-        write_csv(temporary, ("place", "reason"), rows)
+        exports.write_csv(temporary, ("place", "reason"), rows)
     count, first = len(corpus.rejected), corpus.rejected[0]
     return f"{count:,} record(s) could not be read and are listed in {path}; the first is {first}"

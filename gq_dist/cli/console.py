@@ -1,5 +1,6 @@
 """Progress on stderr while a command works, and its result on stdout afterwards."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,4 +19,6 @@ def resources_for(
 
 
 def show(*paragraphs: str) -> None:
-    print(printable("\n\n".join(paragraphs)))
+    text = printable("\n\n".join(filter(None, paragraphs)))
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)

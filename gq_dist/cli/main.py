@@ -1,7 +1,5 @@
 """The `gq` command line. Commands import what they need, so that `--help` answers at once."""
 
-import signal
-import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,10 +7,12 @@ from typing import Annotated, Any
 import typer
 
 import gq_dist
-from gq_dist.errors import GQError, InputError
+from gq_dist.cli.failures import run_reporting
+from gq_dist.cli.paths import check_output
 
 app = typer.Typer(
     help="k-means and vector quantization for attributed graphs.",
+    epilog="To continue an interrupted command, run it again.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -43,7 +43,7 @@ Inputs = Annotated[
 ]
 Run = Annotated[Path, typer.Argument(help="A folder that gq fit wrote.")]
 Labels = Annotated[Path, _option("-o", "--output", text="Where to write: .csv, .parquet or .zarr.")]
-Overwrite = Annotated[bool, _option("--overwrite", text="Replace an output of another job.")]
+Overwrite = Annotated[bool, _option("--overwrite", text="Start afresh, and replace the output.")]
 Strict = Annotated[bool, _option("--strict", text="Stop at a record that cannot be read.")]
 KeepSalts = Annotated[
     bool, _option("--keep-salts", text="Do not reduce molecules to their parent.")
@@ -93,12 +93,16 @@ def ingest(
     quiet: Quiet = False,
 ) -> None:
     """Read graphs into a corpus."""
+    check_output(output, sources)
     from gq_dist.api.corpora import ingest_with
     from gq_dist.cli import summaries
     from gq_dist.cli.console import resources_for, show
 
+    repeated = output.exists() and not overwrite
     with resources_for(workers, cluster, scheduler, dashboard, quiet) as resources:
         corpus = ingest_with(resources, sources, output, None, strict, keep_salts, overwrite)
+    if repeated:  # or a damaged corpus would pass for complete
+        corpus.verify()
     show(summaries.of_corpus(corpus, output), summaries.after_ingest(output, len(corpus)))
 
 
@@ -135,11 +139,13 @@ def fit(
         ),
     ] = None,
     n_init: Annotated[
-        int | None, _option(text="Starts; by default several for a small job.")
+        int | None, _option(min=1, text="Starts; by default several for a small job.")
     ] = None,
-    max_iter: Annotated[int | None, _option(text="The most iterations or minibatches.")] = None,
+    max_iter: Annotated[
+        int | None, _option(min=1, text="The most iterations or minibatches.")
+    ] = None,
     tol: Annotated[float | None, _option(text="Stop when a step changes less than this.")] = None,
-    batch_size: Annotated[int | None, _option(text="Graphs in a minibatch.")] = None,
+    batch_size: Annotated[int | None, _option(min=1, text="Graphs in a minibatch.")] = None,
     dry_run: Annotated[
         bool, _option("--dry-run", text="Only estimate time, memory and disk.")
     ] = False,
@@ -152,7 +158,8 @@ def fit(
     overwrite: Overwrite = False,
     quiet: Quiet = False,
 ) -> None:
-    """Learn a codebook and label every graph. Run it again to continue after an interruption."""
+    """Learn a codebook and label every graph."""
+    check_output(output, inputs)
     from gq_dist.api.runs import Source, estimate_run, fit_run
     from gq_dist.cli import summaries
     from gq_dist.cli.console import resources_for, show
@@ -171,7 +178,8 @@ def fit(
     if dry_run:
         show(estimate)
     else:
-        show(summaries.of_path(output), summaries.after_fit(output))
+        left_out = summaries.left_out_of(source.corpus, inputs[0])
+        show(summaries.of_path(output), left_out, summaries.after_fit(output))
 
 
 @app.command()
@@ -188,8 +196,10 @@ def encode(
     overwrite: Overwrite = False,
     quiet: Quiet = False,
 ) -> None:
-    """Write each graph's id, cluster and distance under a run's codebook."""
+    """Label new graphs with a run's codebook."""
+    check_output(output, [run, *inputs])
     from gq_dist.api.runs import Source, encode_to
+    from gq_dist.cli import summaries
     from gq_dist.cli.console import resources_for, show
     from gq_dist.learn.model import Model
 
@@ -197,49 +207,24 @@ def encode(
     source = Source.of(inputs, strict, model.keep_salts)
     with resources_for(workers, cluster, scheduler, dashboard, quiet) as resources:
         report = encode_to(resources, model, source, output, screen, overwrite)
-    show(report)
+    show(report, summaries.left_out_of(source.corpus, inputs[0]))
 
 
 @app.command()
 def export(run: Run, output: Labels, overwrite: Overwrite = False) -> None:
-    """Write the id, cluster and distance of each graph that the run was fitted on."""
+    """Write the labels of the graphs that a run was fitted on."""
+    check_output(output, [run])
     from gq_dist.api.exports import write_labels
+    from gq_dist.cli import summaries
     from gq_dist.cli.console import show
     from gq_dist.learn.model import Model
 
     model = Model.load(run)
-    write_labels(model.labelling, output, model.fingerprint, overwrite)
-    show(f"Wrote {len(model.labelling):,} labels to {output}.")
+    report = f"{output} is already complete."
+    if write_labels(model.labelling, output, model.fingerprint, overwrite):
+        report = f"Wrote {len(model.labelling):,} labels to {output}."
+    show(report, summaries.left_out_of(summaries.own_corpus(run), run))
 
 
 def main() -> None:
-    stops: list[int] = []
-
-    def stop(number: int, frame: object) -> None:
-        """Unwind, so that workers stop and claims are released."""
-        stops.append(number)
-        raise KeyboardInterrupt
-
-    signal.signal(signal.SIGINT, stop)
-    signal.signal(signal.SIGTERM, stop)
-    try:
-        app()
-    except (GQError, OSError, MemoryError) as error:
-        _complain(f"Error: {_explanation(error)}")
-        sys.exit(2 if isinstance(error, InputError) else 1)
-    finally:
-        if stops:
-            _complain("Interrupted. Run the same command again to continue.")
-            sys.exit(1)
-
-
-def _explanation(error: BaseException) -> str:
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return str(error) or "out of memory"
-
-
-def _complain(message: str) -> None:
-    from gq_dist.monitor.text import printable
-
-    print(printable(message), file=sys.stderr)
+    run_reporting(app)

@@ -1,20 +1,20 @@
 """What the commands say about a corpus or a run."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from textwrap import indent
 
 import numpy as np
 
-from gq_dist.api.runs import OWN_CORPUS
+from gq_dist.api.runs import OWN_CORPUS, verify_run
 from gq_dist.corpus.reader import Corpus, is_corpus, open_corpus
 from gq_dist.errors import InputError
 from gq_dist.graphs.graph import Graph
 from gq_dist.learn.model import KIND, Model
 from gq_dist.runtime.output import output_kind
 
-_CLUSTERS_SHOWN, _REJECTED_SHOWN, _CHANNELS_SHOWN = 20, 5, 6
+_CLUSTERS_SHOWN, _REJECTED_SHOWN, _CHANNELS_SHOWN = 20, 5, 3
 
 
 def of_path(path: Path, everything: bool = False, verify: bool = False) -> str:
@@ -26,18 +26,19 @@ def of_path(path: Path, everything: bool = False, verify: bool = False) -> str:
             corpus.verify()
         summary = of_corpus(corpus, path, everything)
     elif path.is_dir() and output_kind(path) == KIND:
-        model = Model.load(path)
-        for _ in model.labelling.bundles() if verify else ():
-            pass
-        summary = of_run(model, path, everything)
+        if verify:
+            verify_run(path)
+            if (own := own_corpus(path)) is not None:
+                own.verify()
+        summary = of_run(Model.load(path), path, everything)
     else:
-        raise InputError(f"{path} is neither a corpus nor a run; `gq ingest` makes a corpus of it.")
+        raise InputError(f"{path} is neither a corpus nor a run.")
     return summary + "\n\nAll checksums match." * verify
 
 
 def of_corpus(corpus: Corpus, path: Path, everything: bool = False) -> str:
     lines = [
-        f"{path}: a corpus of {len(corpus):,} graphs",
+        f"{path}: a corpus of {_counted(len(corpus), 'graph')}",
         f"  {corpus.vertex_count:,} vertices and {corpus.edge_count:,} edges; "
         f"the largest graph has {corpus.largest_order:,} vertices",
     ]
@@ -51,9 +52,9 @@ def of_corpus(corpus: Corpus, path: Path, everything: bool = False) -> str:
 
 def of_run(model: Model, path: Path, everything: bool = False) -> str:
     settings, steps = model.settings, len(model.state.history)
-    method = f"{steps} Lloyd iteration(s)" if settings.method == "lloyd" else f"{steps} SGG step(s)"
+    method = _counted(steps, "Lloyd iteration" if settings.method == "lloyd" else "SGG step")
     lines = [
-        f"{path}: {settings.k:,} clusters of {len(model.labelling):,} graphs, "
+        f"{path}: {_counted(settings.k, 'cluster')} of {_counted(len(model.labelling), 'graph')}, "
         f"from {method} with seed {settings.seed}",
         "",
         *_clusters(model, everything),
@@ -64,11 +65,25 @@ def of_run(model: Model, path: Path, everything: bool = False) -> str:
         lines.append(
             f"On a sample, that is {model.excess:+.1%} against a full search at best effort."
         )
-    if is_corpus(path / OWN_CORPUS):
-        lines += _rejected(open_corpus(path / OWN_CORPUS), path / OWN_CORPUS, everything)
+    if (own := own_corpus(path)) is not None:
+        lines += _rejected(own, path, everything)
     if everything:
         lines += ["Schema:", indent(str(model.space.schema), "  ")]
     return "\n".join(lines)
+
+
+def own_corpus(run: Path) -> Corpus | None:
+    return open_corpus(run / OWN_CORPUS) if is_corpus(run / OWN_CORPUS) else None
+
+
+def left_out_of(corpus: Corpus | None, path: Path) -> str:
+    """A reminder that a result lacks some of the input's records, or nothing."""
+    if corpus is None or not len(corpus.rejected):
+        return ""
+    return (
+        f"{_counted(len(corpus.rejected), 'record')} could not be read and got no label; "
+        f"see `gq info {shlex.quote(str(path))} --all`."
+    )
 
 
 def after_ingest(corpus: Path, graphs: int) -> str:
@@ -92,7 +107,10 @@ def _rejected(corpus: Corpus, path: Path, everything: bool) -> list[str]:
     if not count:
         return []
     shown = corpus.rejected[: count if everything else _REJECTED_SHOWN]
-    lines = [f"{count:,} record(s) could not be read:", *(f"  {record}" for record in shown)]
+    lines = [
+        f"{_counted(count, 'record')} could not be read:",
+        *(f"  {record}" for record in shown),
+    ]
     if len(shown) < count:
         lines.append(f"  ... `gq info {shlex.quote(str(path))} --all` lists them all")
     return lines
@@ -100,35 +118,43 @@ def _rejected(corpus: Corpus, path: Path, everything: bool) -> list[str]:
 
 def _clusters(model: Model, everything: bool) -> list[str]:
     by_size = np.argsort(-model.sizes, kind="stable")[: None if everything else _CLUSTERS_SHOWN]
-    rows = [("cluster", "graphs", "distortion", "order", "mean content")]
+    rows: list[Sequence[str]] = [
+        ("cluster", "graphs", "distortion", "order", "mean vertices", "mean edges")
+    ]
     for j in by_size.tolist():
         code = model.codebook.codes[j]
         figures = f"{j}", f"{model.sizes[j]:,}", f"{model.distortions[j]:.4g}", f"{code.order}"
-        rows.append((*figures, _content(code)))
+        rows.append((*figures, *_content(code)))
     hidden = len(model.sizes) - len(by_size)
     return _table(rows, 4) + [f"... and {hidden:,} smaller clusters"] * (hidden > 0)
 
 
-def _content(code: Graph) -> str:
-    """The code graph's totals in its heaviest channels: for labels, how many a member has."""
+def _content(code: Graph) -> Iterator[str]:
+    """How many vertices, and then edges, of the commonest labels a member has on average."""
     entries, schema = code.features, code.schema
-    mirrored = np.where(entries.rows == entries.columns, 1, 0.5)
-    totals = np.bincount(
-        schema.positions(entries.channels), entries.values * mirrored, len(schema.channels)
-    )
-    heaviest = np.argsort(-np.abs(totals), kind="stable")[:_CHANNELS_SHOWN].tolist()
-    names = (_short(schema.channels[c]) for c in heaviest)
-    return ", ".join(
-        f"{name} {totals[c]:.2f}".rstrip("0").rstrip(".")
-        for name, c in zip(names, heaviest, strict=True)
-        if abs(totals[c]) >= 0.05
-    )
+    positions, on_vertex = schema.positions(entries.channels), entries.rows == entries.columns
+    for domain, share in ("vertex", on_vertex * 1.0), ("edge", ~on_vertex * 0.5):
+        totals = np.bincount(positions, entries.values * share, len(schema.channels))
+        labels = np.flatnonzero(schema.is_label & (totals >= 0.05))
+        heaviest = labels[np.argsort(-totals[labels], kind="stable")][:_CHANNELS_SHOWN]
+        counts = [f"{totals[c]:.1f} {_short(schema.channels[c])}" for c in heaviest.tolist()]
+        if not counts and domain in schema.channel_set:
+            weighted = any(
+                each.kind == "weight" and each.domain == domain for each in schema.attributes
+            )
+            counts = ["weight " * weighted + f"{totals[schema.channels.index(domain)]:.1f}"]
+        yield ", ".join(counts) or "-"
 
 
 def _short(channel: str) -> str:
     """A label that is a word speaks for itself; a number needs its attribute."""
-    label = channel.partition("=")[2]
-    return label if label[:1].isalpha() else f"{channel}:"
+    named = channel.partition(":")[2]
+    label = named.partition("=")[2]
+    return label if label[:1].isalpha() else named
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _table(rows: Sequence[Sequence[str]], numeric: int) -> list[str]:

@@ -1,0 +1,112 @@
+"""Claims a table of labels for a long job, which can then be continued or found finished.
+
+A folder records its own job. A lone file cannot, so two hidden names stand beside it:
+
+    .NAME.gq-work/        the claim and the checkpoint, while the job is unfinished
+    .NAME.gq-job.json     the job that wrote the file, and the file's digest
+"""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from gq_dist.api.exports import check_suffix, is_folder, write_table
+from gq_dist.errors import DamagedError, GQError, InputError
+from gq_dist.learn.labelling import Labelling
+from gq_dist.runtime.output import Job, Output, claim_file, claim_output
+from gq_dist.runtime.storage import read_json, write_json
+
+
+class Table(NamedTuple):
+    """Work that remains to be done for a table."""
+
+    work: Path
+    resumed: bool
+    replacing: bool  # this attempt, or the one that it continues, may replace older files
+    finish: Callable[[Labelling], None]
+
+
+def claim_table(path: Path, job: Job, overwrite: bool) -> AbstractContextManager[Table | None]:
+    """Gives None if the table is complete already."""
+    check_suffix(path)
+    return (_claim_folder if is_folder(path) else _claim_lone_file)(path, job, overwrite)
+
+
+@contextmanager
+def _claim_folder(path: Path, job: Job, overwrite: bool) -> Iterator[Table | None]:
+    def finish(labelling: Labelling) -> None:
+        write_table(labelling, output.path, path)
+        output.finish()
+
+    with claim_output(path, job, overwrite) as output:
+        if output.finished:
+            yield None
+        else:
+            yield Table(output.work, output.resumed, _may_replace(output, overwrite), finish)
+
+
+@contextmanager
+def _claim_lone_file(path: Path, job: Job, overwrite: bool) -> Iterator[Table | None]:
+    work, receipt = (path.with_name(f".{path.name}.gq-{end}") for end in ("work", "job.json"))
+
+    def is_complete() -> bool:
+        with suppress(DamagedError):
+            return path.is_file() and read_json(receipt) == [job, _digest(path)]
+        return False
+
+    def finish(labelling: Labelling) -> None:
+        with claim_file(path, replacing) as temporary:
+            write_table(labelling, temporary, path)
+            write_json(receipt, [job, _digest(temporary)])  # first, so the file never lacks it
+
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} exists and is not a regular file; choose another output")
+    if not overwrite and not work.exists() and is_complete():
+        yield None
+        return
+    try:
+        with _naming(path, work), claim_output(work, job, overwrite) as output:
+            replacing = _may_replace(output, overwrite)
+            if not replacing and is_complete():
+                yield None
+            elif not replacing and path.exists():
+                output.discard()
+                raise InputError(
+                    f"{path} exists and is not this job's output; add --overwrite to replace it"
+                )
+            else:
+                yield Table(output.work, output.resumed, replacing, finish)
+            output.discard()
+    finally:
+        with suppress(OSError):
+            work.rmdir()
+
+
+def _may_replace(output: Output, overwrite: bool) -> bool:
+    """--overwrite starts afresh, so the attempt that continues without it inherits its leave."""
+    marker = output.work / "overwrite"
+    if overwrite:
+        marker.touch()
+    return marker.exists()
+
+
+@contextmanager
+def _naming(path: Path, work: Path) -> Iterator[None]:
+    """The user asked for `path`, and has never heard of `work`."""
+    try:
+        yield
+    except GQError as error:
+        if not isinstance(error, DamagedError):
+            error.args = (str(error).replace(str(work), str(path)),)
+        raise
+    except OSError as error:
+        if error.filename == str(work):
+            error.filename = str(path)
+        raise
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

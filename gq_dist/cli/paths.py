@@ -1,0 +1,19 @@
+"""Checks where a command is to write, before it does any work."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from gq_dist.errors import InputError
+
+
+def check_output(output: Path, inputs: Sequence[Path]) -> None:
+    if not output.parent.is_dir():
+        raise InputError(f"Cannot write {output}: there is no folder {output.parent}.")
+    target = output.resolve()
+    for path in inputs:
+        # A job replaces the folders that gq wrote inside its output, and spares the user's files.
+        inside = target in path.resolve().parents and (path / ".gq-job.json").exists()
+        if inside or target == path.resolve():
+            raise InputError(
+                f"Writing {output} would replace the input {path}; choose another output."
+            )
