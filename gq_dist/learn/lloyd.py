@@ -45,4 +45,4 @@ def iterate(training: Training, state: State) -> Iterator[State]:
         codebook = training.codebook(codes, None if fresh else codebook)
         state = State(codebook, (*state.history, distortion), renumbering._asdict(), finished)
         yield state
-    shelf.drop("mappings-")
+    shelf.drop(f"mappings-{training.start}-")

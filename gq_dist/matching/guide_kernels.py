@@ -42,8 +42,11 @@ _STAR_BIAS, _STAR_PRICE, _MEAN_PRICE, _PEAK_PRICE = 0.19, 0.5, 0.49, 0.12
 _TOUR_LINK, _TOUR_DEGREE = 2.4, -0.55
 _DAMPING = 0.57
 _SHARPNESS, _IDLE_DEMAND, _PRICE_RISE, _PRICE_SHARE = 2.3, 0.6, 0.9, 0.92
-_TREE_TERMS = 3  # for each vertex; with more, cycles would count their evidence many times
-_FEWEST, _MOST = 9, 192  # vertices: growth tries nearly everything below; messages cost n³ above
+# Terms for each vertex. With more, cycles count their evidence many times, which a small graph
+# does better without. A large one needs the guidance all the same.
+_TREE_TERMS, _MOST_TERMS, LARGE = 3, 9, 128
+_FEWEST = 9  # vertices; with fewer, growth tries nearly everything
+_MOST_WORK = 512**3
 _EXPONENT_SHIFT = np.float32(2**15 + 127)
 
 
@@ -56,7 +59,7 @@ class Guide(NamedTuple):
     messages: Array  # for each term, what lies behind its neighbour, by place of its own vertex
     beliefs: Array
     prices: Array
-    demand: Array
+    demand: Array  # also scratch for a message
     row: Array
     ranks: Array
     reverse_terms: Array
@@ -64,7 +67,7 @@ class Guide(NamedTuple):
 
     @classmethod
     def allocate(cls, order: int) -> "Guide":
-        stride, small = padded(order), min(order, _MOST)
+        stride = padded(order)
 
         def floats(size: int) -> Array:
             return aligned_empty(size, np.float32)
@@ -76,10 +79,10 @@ class Guide(NamedTuple):
                 gumbel_table(_INFORMED_NOISE),
                 np.empty(2 * order, np.uint32),
                 floats(stride),
-                floats(_TREE_TERMS * small * padded(small)),
-                floats(small * padded(small)),
+                floats(_MOST_TERMS * order * stride),
+                floats(order * stride),
                 *(floats(stride) for _ in range(3)),
-                *np.empty((3, _TREE_TERMS * small + 1), np.uint32),
+                *np.empty((3, _MOST_TERMS * order + 1), np.uint32),
             ]
         )
 
@@ -195,25 +198,55 @@ def _adjust_prices(problem: Problem, guide: Guide) -> None:
 
 
 @inline
+def _best_over_plane(problem: Problem, row: Array, plane: int, weight: float, a: int) -> Any:
+    """For places from a on: the most that the sender's `row` and the edge to it can add up to."""
+    planes, stride, even, odd = (
+        problem.target.planes,
+        problem.stride,
+        full_wide(NEVER),
+        full_wide(NEVER),
+    )
+    for half in span(0, (problem.m + 1) >> 1):  # two rows a turn, so that neither waits
+        b = 2 * half
+        at = plane + b * stride + a
+        even = maximum(load_wide(planes, at) * weight + row[uint64(b)], even)
+        odd = maximum(load_wide(planes, at + stride) * weight + row[uint64(b + 1)], odd)
+    return maximum(even, odd)
+
+
+@inline
+def _best_over_list(problem: Problem, row: Array, plane: int, weight: float, best: Array) -> None:
+    """The same for all places, from a sparse target's edges."""
+    target = problem.target
+    for block in _wide_blocks(problem):
+        store(best, block * WIDEST, full_wide(NEVER))
+    for at in span(1, target.edges[0, 0] + 1):
+        b, a = target.edges[at, 1], target.edges[at, 2]
+        value = target.edge_values[at] * np.float32(target.edges[at, 0] == plane)
+        best[a] = max(best[a], value * weight + row[b])
+
+
+@inline
 def _send(problem: Problem, guide: Guide, term: int, reverse: int) -> None:
     """Tell the neighbour of `term`, for each of its places, the best that this side can do."""
-    target, walker, _, m, stride, _ = problem
+    walker, stride, listed = problem.walker, problem.stride, problem.target.edges[0, 0] > 0
     receiver, sender, top = walker.neighbours[term], walker.neighbours[reverse], full_wide(NEVER)
     for block in _wide_blocks(problem):
         a = block * WIDEST
         own = _net_belief(problem, guide, sender, a) - load_wide(guide.messages, term * stride + a)
         store(guide.row, a, own)
         top = maximum(top, own)
-    peak, weight = greatest(top), walker.weights[reverse]
+    peak, plane, weight = greatest(top), walker.planes[term], walker.weights[reverse]
+    if listed:
+        _best_over_list(problem, guide.row, plane, weight, guide.demand)
     for block in _wide_blocks(problem):
-        a, even, odd = block * WIDEST, full_wide(NEVER), full_wide(NEVER)
-        for half in span(0, (m + 1) >> 1):  # two rows a turn, so that neither waits for the other
-            b = 2 * half
-            at = walker.planes[term] + b * stride + a
-            even = maximum(load_wide(target.planes, at) * weight + guide.row[uint64(b)], even)
-            at += stride
-            odd = maximum(load_wide(target.planes, at) * weight + guide.row[uint64(b + 1)], odd)
-        message = maximum(maximum(even, odd) - peak, 0.0) * _DAMPING
+        a = block * WIDEST
+        best = (
+            load_wide(guide.demand, a)
+            if listed
+            else _best_over_plane(problem, guide.row, plane, weight, a)
+        )
+        message = maximum(best - peak, 0.0) * _DAMPING
         change = message - load_wide(guide.messages, reverse * stride + a)
         store(guide.messages, reverse * stride + a, message)
         at = receiver * stride + a
@@ -263,10 +296,10 @@ def _propagate(problem: Problem, guide: Guide) -> None:
 
 @inline
 def can_inform(problem: Problem) -> bool:
-    n = problem.n
-    return (
-        _FEWEST <= n < _MOST and problem.m < _MOST and problem.walker.starts[n] <= _TREE_TERMS * n
-    )
+    n, m = problem.n, problem.m
+    affordable = n * m * m <= _MOST_WORK or problem.target.edges[0, 0] > 0
+    sparse = problem.walker.starts[n] <= (_TREE_TERMS if n < LARGE else _MOST_TERMS) * n
+    return affordable and sparse and (n >= _FEWEST or m > WIDEST)
 
 
 @inline

@@ -1,4 +1,4 @@
-"""Aligns a list of pairs. It picks each one's solver and budget from the two graphs alone."""
+"""Aligns a list of pairs: the one kernel behind every search."""
 
 from typing import NamedTuple
 
@@ -18,14 +18,13 @@ from gq_dist.matching.cost_kernels import (
     mapping_cost,
     order_of,
     spare_nulls,
-    term_count,
 )
 from gq_dist.matching.efforts import Search
-from gq_dist.matching.growth_kernels import PATCH, Chains, grow
-from gq_dist.matching.guide_kernels import can_inform
+from gq_dist.matching.growth_kernels import Chains, grow
 from gq_dist.matching.loops import span
 from gq_dist.matching.offset_kernels import Shifted, without_offset
 from gq_dist.matching.pairs import Pairs, oriented, read_mapping, write_mapping
+from gq_dist.matching.planning_kernels import growth_steps, solvers_for
 from gq_dist.matching.problem_kernels import (
     Problem,
     Target,
@@ -70,41 +69,6 @@ class Workspace(NamedTuple):
         )
 
 
-@inline
-def _growth_steps(x: Rows, y: Rows, problem: Problem, pairs: int, budget: float) -> int:
-    """A round places every vertex once."""
-    n, m = problem.n, problem.m
-    if n <= PATCH:
-        return n * max(1, min(int64(5 * budget), 18))
-    if can_inform(problem):
-        rounds = max(6.0, 0.25 * np.sqrt(n * m))
-    else:
-        rounds = min(0.46 * np.sqrt(n * m) * min(max(1, pairs / (3.5 * n)), 2.4), 40.0)
-    if term_count(y) * n > 2 * term_count(x) * m:
-        rounds *= 1.2  # the graded edges of a mean graph hide the optimum better
-    return max(1, int64(budget * rounds * n))
-
-
-@inline
-def _is_weighted(x: Rows) -> bool:
-    """Whether the edges' values mostly differ, as weights do and labels do not."""
-    terms, changes, last = 0, 0, 0.0
-    for i in span(0, order_of(x)):
-        for term in span(x.edge_starts[i], x.starts[uint64(i + 1)]):
-            terms, changes, last = terms + 1, changes + (x.values[term] != last), x.values[term]
-    return 2 * changes > terms + 2
-
-
-@inline
-def _solvers_for(x: Rows, pairs: int, budget: float) -> tuple[bool, bool]:
-    """Whether to grow and whether to exchange. Above default effort, doubtful cases get both."""
-    n = order_of(x)
-    if (pairs >= 4 * n or budget > 1) and _is_weighted(x):
-        return pairs < (16 if budget > 1 else 4) * n, True
-    dense = pairs >= 24 * n
-    return budget > 1 or not dense, dense
-
-
 @step
 def _exchange(x: Rows, y: Rows, problem: Problem, search: Search, work: Workspace) -> None:
     n, m = problem.n, problem.m
@@ -135,12 +99,12 @@ def _improve(
     spare = max(spare_nulls(seen[0], seen[1], search.order), nulls)
     problem, pairs = Problem(work.target, work.walker, n, m, stride_of(m), spare), adjacent_pairs(x)
     load_walker(seen[0], n + pairs, problem)
-    growing, exchanging = _solvers_for(seen[0], pairs, search.budget)
+    growing, exchanging = solvers_for(seen[0], pairs, search.budget)
     for solver in span(not growing, 1 + exchanging):
         for i in span(0, n if search.warm else 0):
             work.images[i] = m if work.best[i] < 0 else work.best[i]
         if solver == 0:
-            steps = _growth_steps(x, y, problem, pairs, search.budget)
+            steps = growth_steps(x, y, problem, pairs, search.budget)
             grow(problem, work.chains, steps, search, work.images)
         else:
             _exchange(seen[0], seen[1], problem, search, work)

@@ -13,13 +13,14 @@ from numba import int64, uint64
 from gq_dist.graphs.prepared import ANTISYMMETRIC
 from gq_dist.graphs.sort_kernels import Array
 from gq_dist.jit import inline
-from gq_dist.matching.cost_kernels import Rows, order_of
+from gq_dist.matching.cost_kernels import Rows, order_of, term_count
 from gq_dist.matching.loops import span
 from gq_dist.matching.simd import WIDEST, WIDTH, aligned_empty, full_block, load_block, store
 
 # Past this many floats, channels share planes. Only the search is blurred, never the cost.
 PLANE_BUDGET = 1 << 26
 SUMS_ROW, MAXIMA_ROW = 1, 2  # how far after a plane's null row they stand
+_SPARSE = 24  # cells for each term, from where a list is quicker to scan than a plane
 
 
 class Target(NamedTuple):
@@ -33,6 +34,8 @@ class Target(NamedTuple):
     occupied: Array  # the number of slots in use, then those slots
     rows: Array
     planes: Array  # plane[b, a] = y[a, b]; then a null row, and the rows' sums and maxima
+    edges: Array  # if they are few: their number, then a row of plane, b and a for each
+    edge_values: Array
 
     @classmethod
     def allocate(cls, order: int, channels: int) -> "Target":
@@ -44,6 +47,8 @@ class Target(NamedTuple):
             np.zeros(slots, np.int32),
             aligned_empty(min(channels * stride, PLANE_BUDGET), np.float32),
             aligned_empty(min(channels * plane, PLANE_BUDGET), np.float32),
+            np.empty((order * order // _SPARSE + 1, 3), np.uint32),
+            np.empty(order * order // _SPARSE + 1, np.float32),
         )
 
 
@@ -135,7 +140,8 @@ def spread_target(y: Rows, target: Target) -> None:
     target.occupied[0] = 0
     m, stride = order_of(y), stride_of(order_of(y))
     size, scale = (m + 1 + MAXIMA_ROW) * stride, 1 / np.sqrt(y.squared_length)
-    rows, planes = int64(0), int64(0)
+    rows, planes, listed = int64(0), int64(0), 0
+    listing = term_count(y) <= m * m // _SPARSE
     for a in span(0, m):
         for term in span(y.starts[a], y.edge_starts[a]):
             row, rows = _offset_for(target, -y.channels[term], target.rows, stride, rows)
@@ -147,6 +153,12 @@ def spread_target(y: Rows, target: Target) -> None:
             target.planes[uint64(plane + (m + SUMS_ROW) * stride + a)] += value
             greatest = uint64(plane + (m + MAXIMA_ROW) * stride + a)
             target.planes[greatest] = max(target.planes[greatest], value)
+            if listing:
+                listed += 1
+                edge = target.edges[listed]
+                edge[0], edge[1], edge[2] = plane, y.neighbours[term], a
+                target.edge_values[listed] = value
+    target.edges[0, 0] = listed
 
 
 @inline

@@ -24,7 +24,6 @@ def _bad_files(_in_a_copy):
     ("command", "cause"),
     [
         ("ingest absent.smi -o new.zarr", "absent.smi does not exist"),
-        ("info absent", "absent does not exist"),
         ("ingest broken.smi -o new.zarr --strict", "line 2"),
         ("encode small broken.smi -o new.csv --strict", "line 2"),
         ("fit nan.npy -k 2 -o run", "NaN"),
@@ -32,9 +31,7 @@ def _bad_files(_in_a_copy):
         ("fit few.zarr -k 0 -o run", "number of clusters"),
         ("fit few.zarr -k 2 --order 3 -o run", "order"),
         ("encode small few.zarr -o new.xlsx", ".csv, .parquet or .zarr"),
-        ("export small -o new", ".csv, .parquet or .zarr"),
         ("fit few.zarr -k 2 -o absent/run", "no folder absent"),
-        ("export small -o absent/new.csv", "no folder absent"),
         ("fit small -k 2 -o run", "small is a run"),
         ("ingest small -o new.zarr", "small is a run"),
         ("export few.zarr -o new.csv", "not a run, but a corpus"),

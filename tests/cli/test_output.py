@@ -26,7 +26,7 @@ def test_every_format_agrees_with_the_run():
     tables = []
     for suffix in "csv", "parquet", "zarr":
         gq(f"export lloyd -o exported.{suffix}")
-        gq(f"encode lloyd some.smi -o encoded.{suffix}")
+        gq(f"encode lloyd some.zarr -o encoded.{suffix}")
         tables += [table(f"exported.{suffix}"), table(f"encoded.{suffix}")]
     assert all(each == tables[0] for each in tables)
     ids, labels, distances = zip(*tables[0], strict=True)
@@ -35,7 +35,7 @@ def test_every_format_agrees_with_the_run():
     assert np.array_equal(labels, model.labels_)
     assert np.isclose(np.mean(np.square(distances)), model.distortion_)
     assert "already complete" in gq("export lloyd -o exported.parquet")
-    assert "already complete" in gq("encode lloyd some.smi -o encoded.zarr")
+    assert "already complete" in gq("encode lloyd some.zarr -o encoded.zarr")
 
 
 def test_ids_keep_their_spelling_unless_a_spreadsheet_would_run_them():

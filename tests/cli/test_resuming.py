@@ -74,13 +74,11 @@ def test_encode_killed_while_it_replaces_a_file():
     assert not [*Path().glob(".gq-*"), *Path().glob("*.gq-work")]
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_leaves_a_checkpoint_and_no_process(number):
+def test_a_signal_leaves_a_checkpoint_and_no_process():
     command = f"fit some.zarr {FITS['sgg']} -o run"
-    assert stop_at(f"{command} --workers 2 -q", f"{WORK}/main-0.npz", number) == (
-        1,
-        "Interrupted. To continue, run the same command again.\n",
-    )
+    for number, phase in (signal.SIGINT, "spares"), (signal.SIGTERM, "main"):
+        ending = stop_at(f"{command} --workers 2 -q", f"{WORK}/{phase}-0.npz", number)
+        assert ending == (1, "Interrupted. To continue, run the same command again.\n")
     assert "continuing after step" in gq(command)
     assert snapshot("run") == snapshot("sgg")
 
