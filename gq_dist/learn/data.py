@@ -25,6 +25,7 @@ Rows = range | Integers
 
 PARTITION_CELLS = 1 << 19  # vertices and edges; about 11,000 drug-like molecules
 _FEWEST_PARTITIONS, _FEWEST_CELLS = 16, 1 << 14  # a small corpus is shared out too
+_STRATA, _RUN = 512, 128
 _SLIVERS = 8  # a partition is made of about this many runs of graphs, whose sizes are looked up
 
 
@@ -88,6 +89,21 @@ class Data:
     def gather(self, positions: Integers) -> GraphBatch:
         part = _load(self.source, self.schema, positions)
         return part.graphs.take(part.rows) if part.corpus is None else part.graphs
+
+    def draw(self, size: int, random: np.random.Generator) -> Integers:
+        """Sorted positions of `size` graphs, each as likely as any other.
+
+        A large corpus is cut into equal strata, and the draw takes from one short run of each. That
+        bounds the chunks that are read, and covers a sorted corpus as evenly as a shuffled one.
+        """
+        strata = max(_STRATA, size // 16)
+        if len(self) <= 2 * strata * _RUN:
+            return np.sort(random.choice(len(self), size, replace=False))
+        bounds = np.arange(strata + 1) * len(self) // strata
+        stratum, along = np.divmod(random.choice(strata * _RUN, size, replace=False), _RUN)
+        lengths = np.diff(bounds)
+        starts = random.integers(lengths)
+        return np.sort(bounds[stratum] + (starts[stratum] + along) % lengths[stratum])
 
     def sample(self, count: int, random: np.random.Generator) -> Data:
         """Some graphs in random order, in memory, whose tasks still run on the workers."""

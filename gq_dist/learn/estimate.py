@@ -49,7 +49,7 @@ def pilot(data: Data, space: MeanSpace, settings: Settings) -> str:
     training = Training(sample, space, few, MemoryShelf())
     codebook = training.codebook(space.codes_from(part.graphs, rows[: few.k]))
     means, _ = space.centroids(codebook.codes, aligned_sums(part, Step(codebook, 0)))
-    codebook = training.codebook(means, codebook)
+    codebook = training.codebook(means)
     final = Codebook(codebook.codes, space.aligner, labelling_race(settings.effort, few.k))
 
     def seconds(work: Callable[[], Any]) -> float:
@@ -76,7 +76,7 @@ def pilot(data: Data, space: MeanSpace, settings: Settings) -> str:
     )
     glances = (
         seeding_alignments(k, min(graphs, sample_size(k)))
-        + screened * _SCREEN_FITS * screening.SAMPLE * k
+        + screened * _SCREEN_FITS * screening.CHECKED * k
     )
     total = (settings.starts * (visits * step + glances * glance) + graphs * label) / workers
 

@@ -58,7 +58,7 @@ def step_further(model: Model, data: Data, labels: Shelf) -> Model:
     space = replace(model.space, schema=schema, names=names)
     training = Training(data, space, model.settings, MemoryShelf())
     features = space.codes_from(codes, np.arange(len(codes))) if names else codes.features
-    state = replace(model.state, codebook=training.codebook(features))
+    state = replace(model.state, codebook=training.codebook(features, model.state))
     return replace(_one_step(training, state, labels), keep_salts=model.keep_salts)
 
 
@@ -69,8 +69,7 @@ def _one_step(training: Training, state: State, labels: Shelf) -> Model:
 
 def frozen(training: Training, state: State) -> tuple[State, float | None]:
     """With the encoder that the model keeps, and that one's measured excess over a full search."""
-    codes = state.codebook.codes
-    codebook, excess = screening.final_codebook(training.data, codes, training.settings)
+    codebook, excess = screening.final_codebook(training.data, state.codebook, training.settings)
     carried = state.carried if training.settings.method == "sgg" else {}
     return replace(state, codebook=codebook, carried=carried), excess
 

@@ -42,7 +42,7 @@ def iterate(training: Training, state: State) -> Iterator[State]:
             codes, refilled = training.refilled(codes, empty, sums.misfits)
             finished = last - distortion <= settings.tol * distortion and not len(refilled)
         fresh = not finished and (len(refilled) or (step + 1) & step == 0)  # after 1, 2, 4, ...
-        codebook = training.codebook(codes, None if fresh else codebook)
+        codebook = training.codebook(codes, state, bool(fresh))
         state = State(codebook, (*state.history, distortion), renumbering._asdict(), finished)
         yield state
     shelf.drop(f"mappings-{training.start}-")

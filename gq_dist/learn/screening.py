@@ -1,21 +1,23 @@
-"""Fits the screen of candidates, and checks on graphs that it has not seen how far to trust it."""
+"""Fits the screen of candidates, and checks against a full search how far to trust it."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from gq_dist.graphs.batch import GraphBatch
-from gq_dist.learn.data import Data
+from gq_dist.learn.data import Data, Part
 from gq_dist.learn.races import full_search, labelling_race, training_race
 from gq_dist.learn.settings import Settings
 from gq_dist.learn.tasks import cost_matrix, total_cost
 from gq_dist.quantize.encoder import Codebook
-from gq_dist.quantize.screen import Screen
+from gq_dist.quantize.screen import Members, Screen, scale_of
+from gq_dist.runtime.events import Note
 
-SAMPLE = 1500  # graphs; a fifth of a sample is held out
-_LARGEST_SAMPLE = 5000
+CHECKED = 300  # graphs that are compared with every code graph
+_MOST_CHECKED = 1000
+_FEWEST_GRAPHS, _MEMBERS_PER_CLUSTER = 3000, 20
 _NARROWEST, _WIDEST = 4, 512
-_TRAINING_EXCESS = 0.05  # measured on glances, whose noise alone accounts for some
+_TRAINING_EXCESS = 0.06  # measured on glances, whose noise alone accounts for some
 _LABELLING_EXCESS = {"fast": 0.08, "default": 0.024, "best": 0.005}
 _MOST_CARE = 4.0
 
@@ -25,45 +27,66 @@ def needs_screen(settings: Settings, graphs: int) -> bool:
 
 
 def _worth_measuring(settings: Settings, graphs: int) -> bool:
-    """Fitting a screen costs as much as labelling its sample without one."""
-    return not settings.aligned and settings.effort != "exact" and graphs >= 2 * SAMPLE
+    return not settings.aligned and settings.effort != "exact" and graphs >= _FEWEST_GRAPHS
 
 
-def screened_codebook(sample: Data, codes: GraphBatch, settings: Settings, count: int) -> Codebook:
-    """With a screen fitted on the first `count` graphs, just wide enough for training."""
+def members_wanted(k: int, graphs: int) -> int:
+    return min(graphs, max(_FEWEST_GRAPHS, _MEMBERS_PER_CLUSTER * k))
+
+
+def screened_codebook(
+    data: Data,
+    codes: GraphBatch,
+    last: Codebook | None,
+    settings: Settings,
+    random: np.random.Generator,
+    members: int = 1,
+) -> Codebook:
+    """With a screen just wide enough for training.
+
+    The last codebook's race sorts some graphs into regions; at first the code graphs have to do.
+    """
+    k, sample = len(codes), data.sample(CHECKED, random)
     assert isinstance(sample.source, GraphBatch)
-    fitted, held_out = np.split(np.arange(count), [count * 4 // 5])
-    costs = cost_matrix(sample, codes, settings.aligner, count)
-    screen = Screen.fit(sample.source, fitted, costs[: len(fitted)])
-    costs = costs[len(fitted) :]
-    ranking = screen.shortlist(sample.source, held_out, min(len(codes), _WIDEST))
+    scale, found = scale_of(sample.source), None
+    if last is not None:
+        count = min(len(data), members * members_wanted(k, len(data)))
+        # Wider than it was, or the screen would only confirm itself.
+        sorting = replace(last, codes=codes, race=last.race._replace(width=2 * last.race.width))
+        shares = data.split(data.draw(count, random))
+        found = data.reduce("Screening", _members, shares, (sorting, scale), Members.combine)
+    screen, costs = Screen.fit(codes, found, scale), cost_matrix(sample, codes, settings.aligner)
+    ranking = screen.shortlist(sample.source, np.arange(len(sample)), min(k, _WIDEST))
     by_width = np.minimum.accumulate(np.take_along_axis(costs, ranking, axis=1), axis=1).sum(axis=0)
     enough = by_width <= (1 + _TRAINING_EXCESS) * costs.min(axis=1).sum()
-    width = max(_NARROWEST, int(np.argmax(enough)) + 1) if enough.any() else len(codes)
+    width = max(_NARROWEST, int(np.argmax(enough)) + 1) if enough.any() else k
     return Codebook(codes, settings.aligner, training_race(settings.effort, width), screen)
 
 
-def final_codebook(
-    data: Data, codes: GraphBatch, settings: Settings
-) -> tuple[Codebook, float | None]:
+def _members(part: Part, shared: tuple[Codebook, float]) -> Members:
+    codebook, scale = shared
+    labels = codebook.nearest(part.graphs, part.rows).right
+    return Members.of(part.graphs, part.rows, labels, len(codebook), scale)
+
+
+def final_codebook(data: Data, last: Codebook, settings: Settings) -> tuple[Codebook, float | None]:
     """The cheapest race that comes close enough to a full search, and its measured excess.
 
     A job too small for the measurement to pay gets a careful race over all code graphs instead.
     """
-    k, effort = len(codes), settings.effort
-    codebook = Codebook(codes, settings.aligner, labelling_race(effort, k, care=2.0))
+    k, effort, random = len(last), settings.effort, settings.random("encoder")
+    codebook = Codebook(last.codes, settings.aligner, labelling_race(effort, k, care=2.0))
     if not _worth_measuring(settings, len(data)):
         return codebook, None
-    count = min(max(SAMPLE, len(data) // 40), _LARGEST_SAMPLE)
-    sample = data.sample(count, settings.random("encoder"))
+    data.listener(Note("Checking the encoder against a full search."))
     if needs_screen(settings, len(data)):
-        codebook = screened_codebook(sample, codes, settings, count)
-    held_out = np.arange(count * 4 // 5, count)
-    least = total_cost(sample, held_out, replace(codebook, race=full_search(k)))
+        members = max(1, min(8, len(data) // (50 * members_wanted(k, len(data)))))
+        codebook = screened_codebook(data, last.codes, last, settings, random, members)
+    sample = data.sample(min(max(CHECKED, len(data) // 200), _MOST_CHECKED), random)
+    least = total_cost(sample, replace(codebook, race=full_search(k)))
 
     def excess_of(width: int, care: float) -> float:
-        racing = replace(codebook, race=labelling_race(effort, width, care))
-        cost = total_cost(sample, held_out, racing)
+        cost = total_cost(sample, replace(codebook, race=labelling_race(effort, width, care)))
         return cost / least - 1 if least else float(cost > 0)
 
     width, care = min(k, codebook.race.width + 1), 1.0

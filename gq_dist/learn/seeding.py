@@ -31,7 +31,7 @@ def seeds(training: Training) -> Features:
         saved, _ = shelf.get(name)
         chosen, costs = saved["chosen"].tolist(), saved["costs"]
     while len(chosen) < k and costs.any():
-        training.data.listener(Advanced("Seeding", len(chosen), k, "code graphs"))
+        training.data.listener(Advanced("Seeding", len(chosen), k, "seeds"))
         random = settings.random("seeds", training.start, len(chosen))
         wanted = min(max(1, len(chosen) // 4), _MOST_PER_ROUND, k - len(chosen))
         weights = costs if chosen else np.ones(len(sample))
@@ -45,5 +45,5 @@ def seeds(training: Training) -> Features:
                 costs = np.minimum(costs, offers[best])
         if len(chosen) >= _SAVED_FROM:
             shelf.put(name, {"chosen": np.array(chosen), "costs": costs}, {})
-    training.data.listener(Advanced("Seeding", k, k, "code graphs"))
+    training.data.listener(Advanced("Seeding", k, k, "seeds"))
     return training.space.codes_from(sample.gather(np.resize(chosen, k)), np.arange(k))

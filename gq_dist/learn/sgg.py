@@ -16,7 +16,6 @@ from gq_dist.learn.training import Training
 from gq_dist.quantize.sums import AlignedSums
 
 _FORGETTING = 8
-_STRETCHES, _STRETCH = 512, 128  # runs of the data that a minibatch reads, and graphs in each
 
 
 def is_review(steps: int) -> bool:
@@ -26,8 +25,11 @@ def is_review(steps: int) -> bool:
 
 def iterate(training: Training, state: State) -> Iterator[State]:
     """Yield the state after each step."""
+    size = training.settings.batch_size
+    assert size is not None
     while not state.finished:
-        state = take_step(training, state, _minibatch(training, len(state.history)))
+        random = training.settings.random("minibatch", training.start, len(state.history))
+        state = take_step(training, state, training.data.draw(size, random))
         yield state
 
 
@@ -55,24 +57,6 @@ def take_step(training: Training, state: State, positions: Integers) -> State:
     if reviewing and recent.sum() >= 8 * k:
         codes, refilled = training.refilled(codes, np.flatnonzero(recent == 0), sums.misfits)
         seen[refilled], recent = 0, np.zeros(k)
-    codebook = training.codebook(codes, None if reviewing else codebook)
+    codebook = training.codebook(codes, state, reviewing)
     carried = {"seen": seen, "recent": recent, "caps": caps}
     return State(codebook, (*state.history, distortion), carried, finished)
-
-
-def _minibatch(training: Training, step: int) -> Integers:
-    """Sorted positions, each graph as likely as any other.
-
-    A large corpus is cut into equal strata, and a minibatch draws on one short run of each. That
-    bounds the chunks that it reads, and a sorted corpus is covered as evenly as a shuffled one.
-    """
-    count, size = len(training.data), training.settings.batch_size
-    assert size is not None
-    random = training.settings.random("minibatch", training.start, step)
-    strata = max(_STRETCHES, size // 16)
-    if count <= 2 * strata * _STRETCH:
-        return np.sort(random.choice(count, size, replace=False))
-    bounds = np.arange(strata + 1) * count // strata
-    stratum, along = np.divmod(random.choice(strata * _STRETCH, size, replace=False), _STRETCH)
-    lengths = np.diff(bounds)
-    return np.sort(bounds[stratum] + (random.integers(lengths)[stratum] + along) % lengths[stratum])

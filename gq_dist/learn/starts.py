@@ -106,4 +106,4 @@ def _score(training: Training, state: State) -> float:
     """Minibatches differ between starts, so SGG's are compared on one sample."""
     if training.settings.method == "lloyd":
         return state.history[-1]
-    return total_cost(training.sample, np.arange(len(training.sample)), state.codebook)
+    return total_cost(training.sample, state.codebook)

@@ -8,7 +8,7 @@ import numpy as np
 
 from gq_dist.graphs.batch import GraphBatch
 from gq_dist.graphs.features import Floats
-from gq_dist.graphs.ragged import Integers, owners
+from gq_dist.graphs.ragged import owners
 from gq_dist.learn.data import Data, Part
 from gq_dist.learn.races import GLANCE
 from gq_dist.learn.shelf import Arrays, Shelf
@@ -74,11 +74,9 @@ def _misfits(part: Part, encoded: Encoded, seed: int) -> Floats:
     return most_urgent(np.column_stack([urgency, part.positions]))
 
 
-def cost_matrix(
-    data: Data, codes: GraphBatch, aligner: Aligner, count: int | None = None
-) -> Floats:
-    """A glance at the cost of the first `count` graphs to each code graph."""
-    shares = data.split(np.arange(len(data))[:count])
+def cost_matrix(data: Data, codes: GraphBatch, aligner: Aligner) -> Floats:
+    """A glance at the cost of each graph to each code graph."""
+    shares = data.split(np.arange(len(data)))
     return np.vstack(list(data.map("Comparing", _costs_to_all, shares, (aligner, codes))))
 
 
@@ -87,9 +85,8 @@ def _costs_to_all(part: Part, shared: tuple[Aligner, GraphBatch]) -> Floats:
     return aligner.cost_matrix(part.graphs, codes, part.rows, np.arange(len(codes)), GLANCE)
 
 
-def total_cost(data: Data, positions: Integers, codebook: Codebook) -> float:
-    """Of encoding these graphs."""
-    costs = data.map("Checking", _least_costs, data.split(positions), codebook)
+def total_cost(data: Data, codebook: Codebook) -> float:
+    costs = data.map("Checking", _least_costs, data.split(np.arange(len(data))), codebook)
     return float(np.concatenate(list(costs)).sum())
 
 

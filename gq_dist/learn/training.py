@@ -14,13 +14,14 @@ from gq_dist.learn.data import Data
 from gq_dist.learn.races import training_race
 from gq_dist.learn.settings import Settings
 from gq_dist.learn.shelf import Shelf
+from gq_dist.learn.state import State
 from gq_dist.quantize.encoder import Codebook
 from gq_dist.quantize.space import MeanSpace, replaced
 
 
 def sample_size(k: int) -> int:
-    """How many graphs seeding and the screen draw on."""
-    return max(screening.SAMPLE, 2 * k)
+    """How many graphs seeding draws on."""
+    return max(1500, 3 * k // 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,14 +43,17 @@ class Training:
         """Each step searches differently, so that mappings keep improving."""
         return int(self.settings.random("search", self.start, step).integers(1 << 30))
 
-    def codebook(self, codes: Features, stale: Codebook | None = None) -> Codebook:
-        """With the screen of `stale` if that is given, else with a new one."""
-        batch = self.space.batch_of(codes)
-        if stale is not None:
-            return replace(stale, codes=batch)
-        if screening.needs_screen(self.settings, len(self.data)):
-            return screening.screened_codebook(self.sample, batch, self.settings, screening.SAMPLE)
-        return Codebook(batch, self.space.aligner, training_race(self.settings.effort, len(batch)))
+    def codebook(self, codes: Features, last: State | None = None, review: bool = True) -> Codebook:
+        """The codebook of these code graphs. A review fits its screen anew."""
+        batch, settings = self.space.batch_of(codes), self.settings
+        if last is not None and not review:
+            return replace(last.codebook, codes=batch)
+        if not screening.needs_screen(settings, len(self.data)):
+            return Codebook(batch, self.space.aligner, training_race(settings.effort, len(batch)))
+        random = settings.random("screen", self.start, len(last.history) if last else 0)
+        return screening.screened_codebook(
+            self.data, batch, last.codebook if last else None, settings, random
+        )
 
     def refilled(
         self, codes: Features, empty: Integers, misfits: Floats

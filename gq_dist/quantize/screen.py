@@ -1,18 +1,25 @@
-"""A quick guess at which code graphs are near: a ridge regression from pattern counts to costs."""
+"""A quick guess at which code graphs are near, from counts of small patterns.
+
+A graph is probably near the regions whose members have counts like its own. Likeness is measured
+against how much counts vary within a region, which is linear discriminant analysis.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gq_dist.graphs.batch import GraphBatch
-from gq_dist.graphs.features import Floats
 from gq_dist.graphs.ragged import Integers
 from gq_dist.quantize.screen_kernels import (
     BUCKETS,
+    UNIT,
     Colours,
+    add_members,
     count_patterns,
     multiply,
     smallest,
@@ -20,32 +27,56 @@ from gq_dist.quantize.screen_kernels import (
 )
 
 Singles = NDArray[np.float32]
-_RIDGE = 15.0
+_RIDGE = 0.2
 _GUESSES_AT_ONCE = 1 << 20
+
+
+class Members(NamedTuple):
+    """Sums of graphs' counts, in whole multiples of `UNIT` so that they add up exactly."""
+
+    sums: Integers  # by region; the first bucket counts the members
+    products: Integers
+
+    @classmethod
+    def of(
+        cls, graphs: GraphBatch, rows: Integers, labels: Integers, k: int, scale: float
+    ) -> Members:
+        members = cls(np.zeros((k, BUCKETS), np.int64), np.zeros((BUCKETS, BUCKETS), np.int64))
+        add_members(_counts(graphs, rows, scale), np.array(labels, np.int64), *members)
+        return members
+
+    @classmethod
+    def combine(cls, parts: Sequence[Members]) -> Members:
+        return cls(*(np.sum(each, axis=0) for each in zip(*parts, strict=True)))
 
 
 @dataclass(frozen=True, eq=False)
 class Screen:
-    weights: Singles  # (BUCKETS, k)
-    scale: float
+    weights: Singles  # (BUCKETS, k): counts times these are least for the likeliest region
+    scale: float  # brings the graphs' values near 1
 
     @classmethod
-    def fit(cls, graphs: GraphBatch, rows: Integers, costs: Floats) -> Screen:
-        """From the cost of each of these graphs to each code graph."""
-        lengths = graphs.prepared.squared_lengths[rows]
-        scale = (
-            float(np.sqrt(graphs.prepared.term_counts[rows].sum() / lengths.sum()))
-            if lengths.any()
-            else 1.0
-        )
-        counts = _counts(graphs, rows, scale)
-        # The kernel grows with the counts more evenly than the cost does, and ranks alike.
-        targets = ((costs - lengths[:, None]) * scale**2).astype(np.float32)
-        both = np.zeros((BUCKETS, BUCKETS + costs.shape[1]), np.float32)
-        multiply(np.ascontiguousarray(counts.T), np.hstack([counts, targets]), both)
-        matrix = both[:, :BUCKETS] + _RIDGE * np.eye(BUCKETS)
-        weights = both[:, BUCKETS:].astype(np.float64, order="C")
-        solve_in_place(matrix, weights)
+    def fit(cls, codes: GraphBatch, members: Members | None, scale: float) -> Screen:
+        """A code graph stands in for the members of a region that has none."""
+        means = _counts(codes, np.arange(len(codes)), scale)
+        spread = _RIDGE * np.eye(BUCKETS)
+        if members is not None:
+            sums, sizes = members.sums * UNIT, members.sums[:, :1] * UNIT
+            means = np.where(sizes > 0, sums / np.maximum(sizes, 1), means).astype(np.float32)
+            between = np.zeros((BUCKETS, BUCKETS), np.float32)
+            centre = sums.sum(axis=0) / sizes.sum()
+            apart = ((means - centre) * np.sqrt(sizes / sizes.sum())).astype(np.float32)
+            multiply(np.ascontiguousarray(apart.T), apart, between)
+            spread += members.products * UNIT**2 / sizes.sum() - np.outer(centre, centre) - between
+        else:
+            spread += np.diag(means.var(axis=0, dtype=np.float64))
+        # Differences from a common point keep the weights small enough for single precision.
+        origin = means.mean(axis=0, dtype=np.float64)
+        weights = np.ascontiguousarray((means - origin).T)
+        solve_in_place(spread, weights)
+        offsets = ((means + origin).T * weights).sum(axis=0)
+        weights *= -2
+        weights[0] += offsets
         return cls(weights.astype(np.float32), scale)
 
     def shortlist(self, graphs: GraphBatch, rows: Integers, width: int) -> Integers:
@@ -59,6 +90,11 @@ class Screen:
             multiply(counts, self.weights, guesses)
             smallest(guesses, chosen[start : start + height])
         return chosen
+
+
+def scale_of(graphs: GraphBatch) -> float:
+    length = graphs.prepared.squared_lengths.sum()
+    return float(np.sqrt(graphs.prepared.term_counts.sum() / length)) if length else 1.0
 
 
 def _counts(graphs: GraphBatch, rows: Integers, scale: float) -> Singles:

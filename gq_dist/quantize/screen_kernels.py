@@ -16,7 +16,9 @@ from gq_dist.matching.loops import span
 
 # Stored models hold one weight for each bucket, so the patterns are part of the run format.
 BUCKETS = 512
-_FIXED = 4  # a constant, the order, the length and its square
+UNIT = 1 / 16
+_FIXED = 3  # the number 1, the order and the length
+_LARGEST = 256.0  # keeps one outlier from swamping the sums
 
 
 class Colours(NamedTuple):
@@ -76,12 +78,27 @@ def count_patterns(
     for at in range(len(rows)):
         x, own = rows_of(graphs, rows[at]), counts[at]
         length = np.sqrt(x.squared_length) * scale
-        own[0], own[1], own[2], own[3] = 100, order_of(x), length, length * length
+        own[0], own[1], own[2] = 1, order_of(x), min(length * length, _LARGEST**2)
         _count_vertices(x, work, scale, own)
         _count_edges(x, work, own)
-        patterns = own[_FIXED:]
+        patterns = own[1:]
         for b in range(len(patterns)):  # a code graph can match only so many of each
-            patterns[b] = np.copysign(np.sqrt(abs(patterns[b])), patterns[b])
+            size = min(np.sqrt(abs(patterns[b])), np.float32(_LARGEST))
+            patterns[b] = np.copysign(size, patterns[b])
+        own[1], own[2] = 8 * own[1], 8 * own[2]  # sizes vary little, and mean much
+
+
+@kernel
+def add_members(counts: Array, labels: Array, sums: Array, products: Array) -> None:
+    for at in range(len(counts)):
+        own, region = counts[at], sums[labels[at]]
+        for b in range(BUCKETS):
+            whole = np.int64(np.rint(own[b] / UNIT))
+            if whole:
+                region[b] += whole
+                row = products[b]
+                for other in range(BUCKETS):
+                    row[other] += whole * np.int64(np.rint(own[other] * np.float32(1 / UNIT)))
 
 
 @kernel

@@ -7,12 +7,11 @@ from sklearn.metrics import adjusted_rand_score
 
 import gq_dist as gq
 from gq_dist.learn import data as partitioning
-from gq_dist.learn import fitting, seeding, sgg
+from gq_dist.learn import fitting, seeding
 from gq_dist.learn.data import Data
 from gq_dist.learn.settings import Settings
 from gq_dist.learn.shelf import MemoryShelf
 from gq_dist.learn.spaces import space_for
-from gq_dist.learn.training import Training
 from tests.naive import matching as naive
 from tests.naive.tensors import batch, families, molecule_like, random_tensor, shuffled
 
@@ -153,12 +152,8 @@ def test_a_fit_stopped_at_every_write_ends_the_same(random, method, monkeypatch)
 
 
 def test_minibatches_of_a_large_corpus_cover_it_evenly():
-    class Many:
-        def __len__(self):
-            return 1_000_003
-
-    training = Training(Many(), None, Settings(8, 0, "sgg", batch_size=4096), None)
-    batches = [sgg._minibatch(training, step) for step in range(50)]
+    data, random = Data(range(1_000_003), None), np.random.default_rng(0)
+    batches = [data.draw(4096, random) for _ in range(50)]
     assert all(len(np.unique(each)) == 4096 for each in batches)
     counts, _ = np.histogram(np.concatenate(batches), 20, (0, 1_000_003))
     np.testing.assert_allclose(counts, 50 * 4096 / 20, rtol=0.05)

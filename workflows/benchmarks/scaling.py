@@ -1,6 +1,6 @@
 """How ingest, fit and encode scale on the MOSES molecules. Prints a Markdown table.
 
-All of it takes about an hour on two cores; name some parts to run only those.
+All of it takes about half an hour on two cores; name some parts to run only those.
 """
 
 import os
@@ -30,7 +30,14 @@ from sklearn.cluster import MiniBatchKMeans
 
 import gq_dist as gq
 from gq_dist.learn.data import Data
+from gq_dist.learn.lloyd import iterate
+from gq_dist.learn.model import Model
+from gq_dist.learn.settings import Settings
+from gq_dist.learn.shelf import FolderShelf
+from gq_dist.learn.state import State
 from gq_dist.learn.tasks import Step, aligned_sums
+from gq_dist.learn.training import Training
+from gq_dist.runtime.cluster import connect
 
 Rows = Iterator[tuple[str, str]]
 
@@ -68,9 +75,9 @@ class Bench:
         if name == "five-million":
             return list(islice(cycle(self.smiles), 5_000_000))
         if name == "sorted":
-            orders = gq.open_corpus(self.ingest("all")[0]).orders()
-            return [self.smiles[i] for i in np.argsort(orders, kind="stable")]
-        return self.smiles[:: {"all": 1, "tenth": 10, "warm-up": 400}[name]]
+            orders = gq.open_corpus(self.ingest("quarter")[0]).orders()
+            return [self.smiles[4 * i] for i in np.argsort(orders, kind="stable")]
+        return self.smiles[:: {"all": 1, "quarter": 4, "tenth": 10, "warm-up": 400}[name]]
 
     def _ingest(self, name: str) -> tuple[Path, Cost]:
         source, corpus = self.folder / f"{name}.smi", self.folder / f"{name}.zarr"
@@ -114,12 +121,15 @@ def headline(bench: Bench) -> Rows:
 
 
 def lloyd(bench: Bench) -> Rows:
-    one, two = (bench.fit("all", 64, "--method", "lloyd", "--max-iter", n)[1] for n in (1, 2))
-    share = (two.seconds - one.seconds) / bench.fit("all", 64)[1].seconds
-    yield (
-        "One more Lloyd iteration",
-        f"{two.seconds - one.seconds:.0f} s, {share:.2f}× the default fit; {two.gib:.2f} GiB",
-    )
+    """The second iteration is timed: unlike the first, it also improves the stored mappings."""
+    corpus, (output, fit) = gq.open_corpus(bench.ingest("all")[0]), bench.fit("all", 64)
+    model, shelf = Model.load(output), FolderShelf(Path(tempfile.mkdtemp(dir=bench.folder)))
+    with connect(2, dashboard=False) as executor:
+        settings = Settings(64, 0, "lloyd", max_iter=2, tol=0.0)
+        training = Training(Data(corpus, corpus.schema, executor), model.space, settings, shelf)
+        first = State(training.codebook(model.codebook.codes.features, model.state))
+        one, two = (time.perf_counter() for _ in iterate(training, first))
+    yield "One Lloyd iteration", f"{two - one:.0f} s, {(two - one) / fit.seconds:.2f}× the fit"
 
 
 def graphs(bench: Bench) -> Rows:
@@ -140,9 +150,9 @@ def graphs(bench: Bench) -> Rows:
 
 
 def clusters(bench: Bench) -> Rows:
-    few, many = (bench.encode(bench.fit("all", k)[0], "all") for k in (64, 1024))
-    yield "Encode, k = 64", str(few)
-    yield "Encode, k = 1,024", f"{many}; {many.seconds / few.seconds:.1f}× as long"
+    few, many = (bench.encode(bench.fit("all", k)[0], "quarter") for k in (64, 1024))
+    yield "Encode a quarter, k = 64", str(few)
+    yield "Encode a quarter, k = 1,024", f"{many}; {many.seconds / few.seconds:.1f}× as long"
     for k in (1024, 5000):
         output, fit = bench.fit("all", k)
         model, ratio = gq.load(output), fit.seconds / bench.fit("all", 64)[1].seconds
@@ -151,16 +161,16 @@ def clusters(bench: Bench) -> Rows:
 
 
 def workers(bench: Bench) -> Rows:
-    model = bench.fit("all", 64)[0]
+    model, _ = bench.fit("all", 64)[0], bench.ingest("quarter")
     with ThreadPoolExecutor(2) as pool:
-        apart = list(pool.map(lambda _: bench.encode(model, "all", 1).seconds, range(2)))
-    share = np.mean(apart) / 2 / bench.encode(model, "all").seconds
+        apart = list(pool.map(lambda _: bench.encode(model, "quarter", 1).seconds, range(2)))
+    share = np.mean(apart) / 2 / bench.encode(model, "quarter").seconds
     yield "Two workers encode", f"{share:.0%} as fast as two independent jobs of one worker"
 
 
 def order(bench: Bench) -> Rows:
-    given, by_size = (gq.load(bench.fit(name, 64)[0]).distortion_ for name in ("all", "sorted"))
-    yield "Fit, sorted by size", f"distortion {by_size / given - 1:+.1%}"
+    given, by_size = (gq.load(bench.fit(name, 64)[0]).distortion_ for name in ("quarter", "sorted"))
+    yield "Fit a quarter, sorted by size", f"distortion {by_size / given - 1:+.1%}"
     corpus = gq.ingest(bench.data / "tu/Mutagenicity.zip", bench.folder / "mutagenicity.zarr")
     model = gq.GraphKMeans(16, random_state=0, workers=2).fit(corpus)
     data, step = Data(corpus, corpus.schema), Step(model._model.codebook, 0)
