@@ -73,7 +73,7 @@ class _Quantizer(ClusterMixin, BaseEstimator):
         """Learn a codebook from a corpus, a batch, a list of graphs or a path, and label them."""
         settings, source = self._settings(), read_or_open(X)
         with self._data(source, source.schema) as data:
-            settings = settings.for_job(len(data), data.cells)
+            settings = settings.for_job(len(data), data.vertices)
             init = self._init_under(data.schema)
             space = space_for(data, settings, init)
             work, labels = shelf_for(source, self.work_dir), shelf_for(source, self.work_dir)
@@ -243,7 +243,7 @@ class MiniBatchGraphKMeans(_Quantizer):
                 return self._adopt(fitting.step_further(self._model, data, labels))
             init = self._init_under(data.schema)
             graphs = len(data) if init is None else max(len(data), len(init))
-            settings = self._settings().for_job(graphs, data.cells)
+            settings = self._settings().for_job(graphs, data.vertices)
             space = space_for(data, settings, init)
             return self._adopt(fitting.first_step(data, space, settings, labels, init))
 

@@ -28,7 +28,7 @@ def mean(
     once = 1 if aligned else None
     settings = Settings(1, random_state, "lloyd", effort, order, aligned, once, once, tol=1e-4)
     with Resources(dashboard=False).data(source, source.schema) as data:
-        settings = settings.for_job(len(data), data.cells)
+        settings = settings.for_job(len(data), data.vertices)
         space = space_for(data, settings, capped=False)
         training = Training(data, space, settings, shelf_for(source, None))
         return best_start(training).codebook.codes[0]

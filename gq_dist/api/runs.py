@@ -81,7 +81,7 @@ def fit_run(
         if output.resumed:
             resources.listener(Note(f"Continuing {path} from its checkpoint."))
         with source.opened(resources, output.path) as corpus:
-            chosen = settings.for_job(len(corpus), corpus.vertex_count + corpus.edge_count)
+            chosen = settings.for_job(len(corpus), corpus.vertex_count)
             with resources.data(corpus, corpus.schema) as data:
                 space = space_for(data, chosen)
                 resources.listener(Note(describe_job(data, chosen)))
@@ -104,7 +104,7 @@ def estimate_run(resources: Resources, source: Source, settings: Settings) -> st
         source.opened(resources, Path(folder)) as corpus,
         resources.data(corpus, corpus.schema) as data,
     ):
-        chosen = settings.for_job(len(data), data.cells)
+        chosen = settings.for_job(len(data), data.vertices)
         return f"{describe_job(data, chosen)}\n{pilot(data, space_for(data, chosen), chosen)}"
 
 

@@ -64,8 +64,15 @@ class Data:
     def __len__(self) -> int:
         return len(self.source)
 
+    @property
+    def vertices(self) -> int:
+        if isinstance(self.source, GraphBatch):
+            return int(self.source.features.vertex_offsets[-1])
+        return self.source.vertex_count
+
     @cached_property
     def cells(self) -> int:
+        """A measure of size, only roughly equal for a batch and a corpus. No result may use it."""
         return int(self._cells_before(np.array([len(self)]))[0])
 
     @cached_property

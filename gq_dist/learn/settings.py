@@ -15,7 +15,7 @@ MAX_CLUSTERS = 100_000
 Method = Literal["auto", "lloyd", "sgg"]
 
 _LLOYD_GRAPHS, _LLOYD_GRAPHS_PER_CLUSTER = 20_000, 20
-_SMALL_JOB = 400_000  # vertices and edges times clusters; a start then takes a fraction of a second
+_SMALL_JOB = 4_000_000  # graphs × clusters × order²; a start then takes about a second
 _SMALL_JOB_STARTS = 4
 
 
@@ -59,18 +59,19 @@ class Settings:
     def aligner(self) -> Aligner:
         return Aligner(self.order, bool(self.aligned))
 
-    def for_job(self, graphs: int, cells: int) -> Settings:
+    def for_job(self, graphs: int, vertices: int) -> Settings:
         if self.k > graphs:
             raise InputError(f"Cannot make {self.k:,} clusters from {graphs:,} graph(s).")
         method = self.method
         if method == "auto":
             few = graphs <= max(_LLOYD_GRAPHS, _LLOYD_GRAPHS_PER_CLUSTER * self.k)
             method = "lloyd" if few else "sgg"
+        small = self.k * vertices**2 <= _SMALL_JOB * graphs
         batch_size = min(128 * self.k, max(graphs // 20, 16 * self.k, 256))
         return replace(
             self,
             method=method,
-            starts=self.starts or (_SMALL_JOB_STARTS if cells * self.k <= _SMALL_JOB else 1),
+            starts=self.starts or (_SMALL_JOB_STARTS if small else 1),
             max_iter=self.max_iter or (100 if method == "lloyd" else 40),
             tol=(2e-3 if method == "lloyd" else 1e-5) if self.tol is None else self.tol,
             batch_size=min(graphs, self.batch_size or batch_size) if method == "sgg" else None,

@@ -164,8 +164,9 @@ def spread_target(y: Rows, target: Target) -> None:
 @inline
 def load_walker(x: Rows, cells: int, problem: Problem) -> None:
     """Fill the walker with x, scaled so that a typical one of its `cells` can gain about 1."""
-    target, walker, n, _, stride, _ = problem
-    scale, count = cells / np.sqrt(x.squared_length), uint64(0)
+    target, walker, n, m, stride, _ = problem
+    dilution = max(1, m / (1.5 * n)) * min(1, 1.5 * m / n)  # of the target's length, over its cells
+    scale, count = cells * np.sqrt(dilution / x.squared_length), uint64(0)
     clear(walker.gains, 0, n * stride)
     for i in span(0, n):
         walker.starts[i] = count

@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import numpy as np
 import pytest
 
@@ -34,8 +36,15 @@ def test_screened_labels_are_close_to_a_full_search(screened):
     graphs = batch(tensors)
     full = gq.pairwise_distances(graphs, model.cluster_centers_, "best").min(axis=1) ** 2
     assert model.encode(graphs).distortion <= 1.035 * full.mean()
-    assert model.encode(graphs, screen=False).distortion < model.encode(graphs).distortion
     assert 0 < model.excess_ <= 0.03
+
+
+def test_without_the_screen_every_code_graph_is_tried(screened):
+    tensors, model = screened
+    graphs, misled = batch(tensors), deepcopy(model)
+    misled._model.codebook.screen.weights[:] *= -1
+    assert misled.encode(graphs).distortion > 1.2 * model.encode(graphs).distortion
+    assert misled.encode(graphs, screen=False).distortion < 1.01 * model.encode(graphs).distortion
 
 
 def test_a_label_depends_on_the_graph_and_the_model_alone(screened, random, tmp_path):
