@@ -53,9 +53,7 @@ def read(
     if isinstance(source, GraphBatch):
         return source if schema is None else source.under(schema)
     if (corpus := corpus_in(source)) is not None:
-        batch = read(corpus[:], schema=schema)
-        batch.keep_salts = corpus.keep_salts
-        return batch
+        return read(corpus[:], schema=schema)
     if (paths := paths_in(source)) is None:
         return GraphBatch(_many(source), schema)
     from gq_dist.formats.sources import read_table

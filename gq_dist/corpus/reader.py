@@ -137,7 +137,9 @@ class Corpus(Sequence[Graph]):
     def __getitem__(self, index: slice | list[int] | Integers) -> GraphBatch: ...
     def __getitem__(self, index: Any) -> Graph | GraphBatch:
         if not isinstance(index, int | np.integer):
-            return GraphBatch.from_table(self.table(index), self.schema)
+            batch = GraphBatch.from_table(self.table(index), self.schema)
+            batch.keep_salts = self.keep_salts
+            return batch
         row = checked_row(index, len(self))
         return graph_from_table(self.table(slice(row, row + 1)), self.schema)
 

@@ -14,7 +14,7 @@ from gq_dist.graphs.convert.objects import to_table
 from gq_dist.graphs.features import Features, featurize
 from gq_dist.graphs.graph import Graph
 from gq_dist.graphs.infer import infer_schema
-from gq_dist.graphs.prepared import prepare
+from gq_dist.graphs.prepared import Prepared, prepare
 from gq_dist.graphs.ragged import Integers, select
 from gq_dist.graphs.schema import Schema
 from gq_dist.graphs.table import Categories, GraphTable, Texts, join_categories
@@ -57,14 +57,22 @@ class GraphBatch(Sequence[Graph]):
         batch._hold(features, schema, vertex_names)
         return batch
 
+    @cached_property
+    def prepared(self) -> Prepared:
+        """Deferred only for bare features, since a driver seldom aligns its code graphs."""
+        return prepare(self.features)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Preparing again is quick, and halves what is sent to a worker."""
+        return {name: value for name, value in vars(self).items() if name != "prepared"}
+
     def _hold(self, features: Features, schema: Schema, vertex_names: Categories | None) -> None:
         self.features, self.schema, self.vertex_names = features, schema, vertex_names
-        self.prepared = prepare(features)
         self._records: list[GraphTable | None] = [None]
 
     def _featurize(self, table: GraphTable, schema: Schema) -> None:
         self._hold(*featurize(table, schema), table.vertex_names)
-        self.table = table
+        self.table, self.prepared = table, prepare(self.features)
 
     def _pack(self, graphs: list[Graph], schema: Schema) -> None:
         self._hold(
@@ -72,7 +80,11 @@ class GraphBatch(Sequence[Graph]):
             reduce(Schema.united, _distinct(graph.schema for graph in graphs), schema),
             join_categories([g.vertex_names for g in graphs], [g.order for g in graphs]),
         )
-        self._records = [graph.record for graph in graphs]
+        self._records, self.prepared = [graph.record for graph in graphs], prepare(self.features)
+
+    @property
+    def largest_order(self) -> int:
+        return self.prepared.largest_order
 
     @cached_property
     def table(self) -> GraphTable | None:
@@ -92,11 +104,14 @@ class GraphBatch(Sequence[Graph]):
             return self
         if self.table is None or self.schema.is_positional or schema.is_positional:
             raise _mismatch(self.schema, schema)
-        return GraphBatch.from_table(self.table, schema)
+        batch = GraphBatch.from_table(self.table, schema)
+        batch.keep_salts = self.keep_salts
+        return batch
 
     def take(self, graphs: ArrayLike) -> GraphBatch:
         chosen = np.asarray(graphs, np.int64)
         batch = self.from_features(self.features.take(chosen), self.schema, self._names_of(chosen))
+        batch.prepared, batch.keep_salts = prepare(batch.features), self.keep_salts
         if self.table is not None:
             batch.table = self.table.take(chosen)
         return batch

@@ -25,6 +25,7 @@ Rows = range | Integers
 
 PARTITION_CELLS = 1 << 19  # vertices and edges; about 11,000 drug-like molecules
 _FEWEST_PARTITIONS, _FEWEST_CELLS = 16, 1 << 14  # a small corpus is shared out too
+_SMALLEST_SHARE = 1 << 11
 _STRATA, _RUN = 512, 128
 _SLIVERS = 8  # a partition is made of about this many runs of graphs, whose sizes are looked up
 
@@ -87,11 +88,11 @@ class Data:
         return [range(a, b) for a, b in pairwise([*firsts.tolist(), len(self)])]
 
     def split(self, positions: Integers) -> list[Integers]:
-        """Shares of some graphs for the workers, none much larger than a partition."""
-        rounds = (
-            len(positions) * self.cells // len(self) // PARTITION_CELLS // self.executor.workers
-        )
-        return np.array_split(positions, min((rounds + 1) * self.executor.workers, len(positions)))
+        """Shares of some graphs: no larger than a partition, and worth the cost of a task."""
+        cells = len(positions) * self.cells // len(self)
+        workers = min(self.executor.workers, 2 + cells // _SMALLEST_SHARE)
+        rounds = 1 + cells // PARTITION_CELLS // workers
+        return np.array_split(positions, min(rounds * workers, len(positions)))
 
     def gather(self, positions: Integers) -> GraphBatch:
         part = _load(self.source, self.schema, positions)
@@ -115,8 +116,8 @@ class Data:
     def sample(self, count: int, random: np.random.Generator) -> Data:
         """Some graphs in random order, in memory, whose tasks still run on the workers."""
         graphs = self.gather(random.choice(len(self), min(count, len(self)), replace=False))
-        bare = GraphBatch.from_features(graphs.features, graphs.schema, graphs.vertex_names)
-        return replace(self, source=bare, listener=ignore)
+        graphs.table = None  # raw values would only weigh on every message
+        return replace(self, source=graphs, listener=ignore)
 
     def map(
         self, stage: str, task: Callable[[Part, Any], Result], parts: Sequence[Rows], shared: Any

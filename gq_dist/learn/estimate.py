@@ -7,23 +7,23 @@ from typing import Any
 
 import numpy as np
 
+from gq_dist.graphs.batch import GraphBatch
 from gq_dist.learn import screening
 from gq_dist.learn.data import PARTITION_CELLS, Data, Part
-from gq_dist.learn.races import GLANCE, labelling_race
+from gq_dist.learn.races import GLANCE, labelling_race, training_race
 from gq_dist.learn.seeding import seeding_alignments
 from gq_dist.learn.settings import Settings
-from gq_dist.learn.shelf import MemoryShelf
 from gq_dist.learn.tasks import Step, aligned_sums
-from gq_dist.learn.training import Training, sample_size
+from gq_dist.learn.training import sample_size
 from gq_dist.quantize.encoder import Codebook
 from gq_dist.quantize.space import MeanSpace
-from gq_dist.runtime.executor import InlineExecutor
 
 _LONG_JOB = 2_000_000  # vertices and edges
 _PILOT_CELLS, _PILOT_CODES = 20_000, 6
-_USUAL_ITERATIONS, _SCREEN_FITS = 20, 9
+_USUAL_ITERATIONS, _SCREEN_FITS = 20, 5
 # Bytes, measured on molecules.
-_PROCESS, _PER_PARTITION_CELL, _PER_CODE_TERM, _PER_LABEL = 170e6, 350, 250, 16
+_PROCESS, _PER_CELL, _PER_CODE_TERM = 170e6, 350, 250
+_PER_LABEL, _PER_STORED_TERM = 26, 24
 
 
 def is_long(data: Data) -> bool:
@@ -39,58 +39,50 @@ def describe_job(data: Data, settings: Settings) -> str:
 
 
 def pilot(data: Data, space: MeanSpace, settings: Settings) -> str:
-    """Times a small codebook of real means, as wide as a screen usually leaves the race."""
-    assert settings.max_iter and settings.starts
-    k, graphs, workers = settings.k, len(data), data.executor.workers
-    count = max(2 * _PILOT_CODES, _PILOT_CELLS * graphs // max(data.cells, 1))
-    sample = replace(data.sample(count, settings.random("pilot")), executor=InlineExecutor())
-    part = Part(sample.gather(rows := np.arange(len(sample))), rows, rows)
-    few = replace(settings, k=min(k, _PILOT_CODES))
-    training = Training(sample, space, few, MemoryShelf())
-    codebook = training.codebook(space.codes_from(part.graphs, rows[: few.k]))
-    means, _ = space.centroids(codebook.codes, aligned_sums(part, Step(codebook, 0)))
-    codebook = training.codebook(means)
-    final = Codebook(codebook.codes, space.aligner, labelling_race(settings.effort, few.k))
+    """Tries a small codebook of real means, as wide as a screen usually leaves the race."""
+    count = max(2 * _PILOT_CODES, _PILOT_CELLS * len(data) // max(data.cells, 1))
+    graphs = data.sample(count, settings.random("pilot")).source
+    assert isinstance(graphs, GraphBatch)
+    rows, few = np.arange(len(graphs)), min(settings.k, _PILOT_CODES)
+    part, race = Part(graphs, rows, rows), training_race(settings.effort, few)
+    seeds = Codebook(space.batch_of(space.codes_from(graphs, rows[:few])), space.aligner, race)
+    means, _ = space.centroids(seeds.codes, aligned_sums(part, Step(seeds, 0)))
+    codebook = replace(seeds, codes=space.batch_of(means))
 
-    def seconds(work: Callable[[], Any]) -> float:
-        start = time.process_time()
-        work()
-        return (time.process_time() - start) / len(rows)
-
-    reading = seconds(lambda: data.gather(rows))
-    glance = (
-        seconds(
-            lambda: space.aligner.cost_matrix(
-                part.graphs, codebook.codes, rows, rows[: few.k], GLANCE
-            )
-        )
-        / few.k
-    )
-    screened = screening.needs_screen(settings, graphs)
-    others = 0 if screened else (k - few.k) * glance
-    step = reading + others + seconds(lambda: aligned_sums(part, Step(codebook, 0)))
-    label = reading + others + seconds(lambda: final.nearest(part.graphs, rows))
-    visits = (
-        settings.max_iter * (settings.batch_size or 0)
-        or min(settings.max_iter, _USUAL_ITERATIONS) * graphs
-    )
-    glances = (
-        seeding_alignments(k, min(graphs, sample_size(k)))
-        + screened * _SCREEN_FITS * screening.CHECKED * k
-    )
-    total = (settings.starts * (visits * step + glances * glance) + graphs * label) / workers
-
-    terms = k * codebook.codes.prepared.most_terms
-    memory = (
-        _PROCESS + _PER_PARTITION_CELL * min(data.cells, PARTITION_CELLS) + _PER_CODE_TERM * terms
-    )
-    disk = graphs * (_PER_LABEL + 10) + 24 * terms
+    terms, workers = settings.k * codebook.codes.prepared.most_terms, data.executor.workers
+    seconds = _core_seconds(data, settings, part, codebook) / workers
+    memory = _PROCESS + _PER_CELL * min(data.cells, PARTITION_CELLS) + _PER_CODE_TERM * terms
+    disk = _PER_LABEL * len(data) + _PER_STORED_TERM * terms
     if settings.method == "lloyd":
-        disk += 2 * graphs * (4 + 2 * int(part.graphs.prepared.orders.mean()))
+        disk += 2 * (4 * len(data) + 2 * data.vertices)  # two generations of mappings
     return (
-        f"Estimate: about {_duration(total)} on {workers} worker(s), {memory / 1e6:,.0f} MB of "
+        f"Estimate: about {_duration(seconds)} on {workers} worker(s), {memory / 1e6:,.0f} MB of "
         f"memory for each process, and {max(disk / 1e6, 1):,.0f} MB of disk."
     )
+
+
+def _core_seconds(data: Data, settings: Settings, part: Part, codebook: Codebook) -> float:
+    assert settings.max_iter and settings.starts
+    k, graphs, few, (sample, rows, *_) = settings.k, len(data), len(codebook), part
+
+    def per_graph(work: Callable[..., Any], *arguments: Any) -> float:
+        start = time.process_time()
+        work(*arguments)
+        return (time.process_time() - start) / len(rows)
+
+    compare, screened = codebook.aligner.cost_matrix, screening.needs_screen(settings, graphs)
+    glance = per_graph(compare, sample, codebook.codes, rows, rows[:few], GLANCE) / few
+    common = per_graph(data.gather, rows) + (0 if screened else (k - few) * glance)
+    final = replace(codebook, race=labelling_race(settings.effort, few))
+    step = common + per_graph(aligned_sums, part, Step(codebook, 0))
+    label = common + per_graph(final.nearest, sample, rows)
+
+    visits = min(settings.max_iter, _USUAL_ITERATIONS) * graphs
+    if settings.batch_size:
+        visits = settings.max_iter * settings.batch_size
+    glances = seeding_alignments(k, min(graphs, sample_size(k)))
+    glances += screened * _SCREEN_FITS * screening.CHECKED * k
+    return settings.starts * (visits * step + glances * glance) + graphs * label
 
 
 def _duration(seconds: float) -> str:

@@ -104,6 +104,7 @@ def label_all(
     data: Data, codebook: Codebook, shelf: Shelf, mappings: bool = False
 ) -> tuple[Labelling, Tally]:
     """Partitions that are on the shelf already, from an interrupted pass, are not done again."""
+    codebook.aligner.check_order(data.source.largest_order)
     stamp = hashlib.sha256(codebook.codes.prepared.certificates.tobytes()).hexdigest()[:16]
     parts, request = data.partitions, _Request(codebook, shelf, mappings, stamp)
     tally = data.reduce("Labelling", _label, parts, request, Tally.combine, report=True)

@@ -20,6 +20,7 @@ _FirstSeen = dict[str, tuple[int, int]]  # the graph and the vertex where a name
 def space_for(
     data: Data, settings: Settings, init: GraphBatch | None = None, capped: bool = True
 ) -> MeanSpace:
+    settings.aligner.check_order(data.source.largest_order)
     if settings.aligned is None and settings.order is None:
         spread = np.linspace(0, len(data) - 1, min(len(data), atlas.SAMPLE)).astype(np.int64)
         atlas.refuse_to_guess(data.gather(spread))

@@ -83,10 +83,12 @@ class Aligner:
         return costs
 
     def check_orders(self, graphs: GraphBatch, chosen: Integers) -> None:
-        if self.order is not None and graphs.prepared.largest_order > self.order:
-            largest = graphs.prepared.orders[chosen].max(initial=0)
-            if largest > self.order:
-                raise InputError(f"order is {self.order}, but a graph has {largest} vertices.")
+        if self.order is not None and graphs.largest_order > self.order:
+            self.check_order(graphs.prepared.orders[chosen].max(initial=0))
+
+    def check_order(self, largest: int) -> None:
+        if self.order is not None and largest > self.order:
+            raise InputError(f"order is {self.order}, but a graph has {largest} vertices.")
 
 
 def rows_at_once(graphs: GraphBatch, pairs_each: int) -> int:

@@ -67,7 +67,8 @@ def test_a_model_reads_new_files_as_it_read_its_own(tmp_path):
     path = tmp_path / "salts.smi"
     path.write_text("CC(=O)[O-].[Na+]\n")
     for keep_salts in (False, True):
-        model = gq.GraphKMeans(1).fit(gq.read(path, keep_salts=keep_salts))
+        corpus = gq.ingest(path, tmp_path / f"{keep_salts}.zarr", keep_salts=keep_salts)
+        model = gq.GraphKMeans(1).fit(corpus[:][:1])
         assert model.cluster_centers_[0].order == 4 + keep_salts
         assert model.score(path) == 0
 
