@@ -9,7 +9,7 @@ Integers = NDArray[np.int64]
 def offsets_of(lengths: ArrayLike) -> Integers:
     lengths = np.asarray(lengths)
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:], dtype=np.int64)
+    np.add.accumulate(lengths, out=offsets[1:], dtype=np.int64)
     return offsets
 
 

@@ -80,13 +80,14 @@ class Alignment:
         pairs, x, y = self._all._pairs, self._all._xs.prepared, self._all._ys.prepared
         left, right = pairs.left[self._pair], pairs.right[self._pair]
         images = pairs.mappings[pairs.offsets[self._pair] : pairs.offsets[self._pair + 1]]
-        targets = np.full(y.orders[right] + 1, -1)
-        targets[:-1] = y.input_vertex[y.vertex_offsets[right] : y.vertex_offsets[right + 1]]
-        mapping = np.empty(len(images), np.int64)
-        mapping[x.input_vertex[x.vertex_offsets[left] : x.vertex_offsets[left + 1]]] = targets[
-            images
-        ]
-        return mapping
+        first, other = x.vertex_offsets[left], y.vertex_offsets[right]
+        targets = [*y.input_vertex[other : y.vertex_offsets[right + 1]].tolist(), -1]
+        mapping = [-1] * len(images)
+        for vertex, image in zip(
+            x.input_vertex[first : first + len(images)].tolist(), images.tolist(), strict=True
+        ):
+            mapping[vertex] = targets[image]
+        return np.array(mapping, np.int64)
 
     @cached_property
     def lower_bound(self) -> float:

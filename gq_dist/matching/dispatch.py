@@ -20,6 +20,7 @@ from gq_dist.matching.proof_kernels import Tree, prove_listed
 Item = TypeVar("Item")
 
 _TERM_PRODUCTS_PER_SLICE = 1e7  # a rough measure of work; this much takes some tens of milliseconds
+_LIGHT_TARGET = 200  # terms
 _LARGEST_KEPT = 1 << 18  # cells; a larger workspace is freed after use
 _own = threading.local()
 
@@ -30,13 +31,15 @@ def search_pairs(xs: GraphBatch, ys: GraphBatch, pairs: Pairs, search: Search) -
     order, terms = max(x.largest_order, y.largest_order), max(x.most_terms, y.most_terms)
     channels = min(terms, 3 * max(len(xs.schema.channels), len(ys.schema.channels)))
     heavier, targets = (y, pairs.right) if y.most_terms >= x.most_terms else (x, pairs.left)
-    visits = heavier.certificates[targets].argsort()
+    # Grouping by target saves spreading it again, but reads the other graphs out of order.
+    grouping = terms > _LIGHT_TARGET or len(targets) > len(heavier.orders)
+    visits = heavier.certificates[targets].argsort() if grouping else np.arange(len(targets))
 
     def run(some: Any) -> None:
         align_listed(x, y, pairs, some, search, _workspace(order, terms, channels))
 
     scale = max(search.budget, 0.1) / _TERM_PRODUCTS_PER_SLICE
-    if len(visits) * scale * terms * order * 4 < 1:
+    if len(visits) * scale * terms * order < 1:
         run(visits)
         return
     work = x.term_counts[pairs.left] * y.orders[pairs.right]

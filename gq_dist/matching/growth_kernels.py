@@ -223,13 +223,14 @@ def grow(problem: Problem, chains: Chains, steps: int, search: Search, images: A
     while done < steps:
         building = n <= PATCH or done < builds
         state = advance(state)
-        if done - toured >= (1 if building else 5 * n):
+        # A tiny graph gains as much from its last tour in reverse as from a new one.
+        if done - toured >= (2 * n if n <= PATCH else n if building else 5 * n):
             draw_tour(problem, chains.guide, below(state, TABLE_MASK))
             state, toured = advance(state), done
         for word in _words(problem):
             store(chains.kept_free, word * CHAINS, load_chains(chains.free, word * CHAINS))
         if building:
-            patch, backwards = chains.guide.tour[:n], False
+            patch, backwards = chains.guide.tour[:n], done > toured
             new_score, new_spare = full_chains(0.0), full_chains(problem.spare)
             _lift_all(problem, chains)
         else:

@@ -16,7 +16,7 @@ def growth_steps(x: Rows, y: Rows, problem: Problem, pairs: int, budget: float) 
     """A round places every vertex once."""
     n, m = problem.n, problem.m
     if n <= PATCH:
-        return n * max(1, min(int64(5 * budget), 18) * max(1, min(m // 12, 4)))
+        return n * max(1, min(int64(4 * budget), 18) * max(1, min(m // 12, 4)))
     if can_inform(problem):
         rounds = min(max(6.0, 0.25 * np.sqrt(n * m)), 25.0)
     else:

@@ -75,7 +75,8 @@ def proofs(data: Path, random: np.random.Generator) -> Iterator[tuple[str, str]]
     found, seconds = least_time(
         partial(gq.align_pairs, batch(letters[::2]), batch(letters[1::2]), "exact")
     )
-    np.testing.assert_allclose(found.distances**2, theirs[:, 0], atol=1e-9)
+    costs = np.array(list(map(peers.cost, letters[::2], letters[1::2], (f.mapping for f in found))))
+    np.testing.assert_array_less(costs, theirs[:, 0] + 1e-9)  # networkx misses an optimum at times
     speed_up = theirs[:, 1].sum() / seconds
     yield "Exact search, Letter-high", f"{seconds / 200 * 1e6:.0f} µs, {speed_up:,.0f}× networkx"
     mutag = public_data.tudataset(data, "MUTAG", 188, random)
