@@ -13,7 +13,6 @@ from numba import uint64
 from gq_dist.graphs.sort_kernels import Array, scramble
 from gq_dist.jit import inline
 from gq_dist.matching.chance import TABLE_MASK, advance, below
-from gq_dist.matching.efforts import Search
 from gq_dist.matching.guide_kernels import (
     NEVER,
     Guide,
@@ -209,9 +208,11 @@ def _adopt(problem: Problem, chains: Chains, images: Array) -> tuple[Any, Any]:
 
 
 @inline
-def grow(problem: Problem, chains: Chains, steps: int, search: Search, images: Array) -> None:
+def grow(
+    problem: Problem, chains: Chains, steps: int, warm: bool, seed: int, images: Array
+) -> None:
     """Write the best mapping of about `steps` steps to `images`. A warm search starts from it."""
-    n, mask, warm, state = problem.n, index_mask(problem.m), search.warm, scramble(search.seed)
+    n, mask, state = problem.n, index_mask(problem.m), scramble(seed)
     score, spare = full_chains(NEVER), full_chains(problem.spare)
     if warm:
         score, spare = _adopt(problem, chains, images)

@@ -37,8 +37,8 @@ NEVER = np.float32(-1e30)
 
 # Gains are in units of a typical cell. The optimum is broad around all of these values.
 _NOISE, _INFORMED_NOISE = 0.21, 0.15
-_PROSPECT = 0.2  # without messages, the share of an edge's best gain that is credited in advance
-_STAR_BIAS, _STAR_PRICE, _MEAN_PRICE, _PEAK_PRICE = 0.19, 0.5, 0.49, 0.12
+_PROSPECT = 0.28  # without messages, the share of an edge's best gain that is credited in advance
+_STAR_BIAS, _STAR_PRICE, _MEAN_PRICE, _PEAK_PRICE = 0.22, 0.46, 0.53, 0.09
 _TOUR_LINK, _TOUR_DEGREE = 2.4, -0.55
 _DAMPING = 0.57
 _SHARPNESS, _IDLE_DEMAND, _PRICE_RISE, _PRICE_SHARE = 2.3, 0.6, 0.9, 0.92

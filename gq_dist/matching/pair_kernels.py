@@ -105,7 +105,8 @@ def _improve(
             work.images[i] = m if work.best[i] < 0 else work.best[i]
         if solver == 0:
             steps = growth_steps(x, y, problem, pairs, search.budget)
-            grow(problem, work.chains, steps, search, work.images)
+            seed = search.seed ^ int64(x.certificate)  # so that graphs do not share their luck
+            grow(problem, work.chains, steps, search.warm, seed, work.images)
         else:
             _exchange(seen[0], seen[1], problem, search, work)
         for i in span(0, n):
