@@ -4,6 +4,7 @@ from gq_dist.matching.efforts import Effort, budget_of
 from gq_dist.quantize.encoder import Race, Stage
 
 GLANCE = 0.25  # enough to tell near from far
+_ANY = 1e30  # a margin that drops nobody
 
 
 def training_race(effort: Effort, width: int) -> Race:
@@ -20,5 +21,6 @@ def labelling_race(effort: Effort, width: int, care: float = 1.0) -> Race:
 
 
 def full_search(k: int) -> Race:
-    """The yardstick: best effort on every code graph that has a chance."""
-    return Race(k, GLANCE, (Stage(32, 0.6, budget_of("default")), Stage(8, 0.2, budget_of("best"))))
+    """The yardstick. It cuts by rank alone: with heavy-tailed weights a glance can be far off."""
+    stages = Stage(32, _ANY, budget_of("default")), Stage(10, _ANY, budget_of("best"))
+    return Race(k, GLANCE, stages)

@@ -19,7 +19,7 @@ _FEWEST_GRAPHS, _MEMBERS_PER_CLUSTER = 3000, 20
 _NARROWEST, _WIDEST = 4, 512
 _TRAINING_EXCESS = 0.06  # measured on glances, whose noise alone accounts for some
 _LABELLING_EXCESS = {"fast": 0.08, "default": 0.024, "best": 0.005}
-_MOST_CARE = 4.0
+_MOST_CARE = 15.0  # by then every candidate gets the best effort
 
 
 def needs_screen(settings: Settings, graphs: int) -> bool:

@@ -10,6 +10,8 @@ from gq_dist.matching.guide_kernels import LARGE, can_inform
 from gq_dist.matching.loops import span
 from gq_dist.matching.problem_kernels import Problem
 
+_FEW_WEIGHTED = 12  # vertices; growth's noise hides light edges, and exchanges are cheap here
+
 
 @inline
 def growth_steps(x: Rows, y: Rows, problem: Problem, pairs: int, budget: float) -> int:
@@ -52,7 +54,7 @@ def solvers_for(x: Rows, pairs: int, budget: float) -> tuple[bool, bool]:
     Doubtful cases get both, and more of them do above the default effort.
     """
     n, thorough = order_of(x), budget > 1
-    if (pairs >= 4 * n or thorough) and _is_weighted(x):
+    if (pairs >= 4 * n or n <= _FEW_WEIGHTED or thorough) and _is_weighted(x):
         return pairs < (16 if thorough else 4) * n, True
     if pairs >= 24 * n:
         return thorough, True

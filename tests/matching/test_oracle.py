@@ -50,6 +50,15 @@ def test_the_best_effort_finds_small_optima(random, signed, directed):
     assert (best >= exact - 1e-12).all()
 
 
+def test_the_default_effort_copes_with_heavy_tailed_weights(random):
+    xs = [random_tensor(random, 5, 1, 0.7) ** 6 for _ in range(200)]
+    ys = [x + 0.05 * random_tensor(random, 5, 1, 0.7) ** 6 for x in xs]
+    default, exact = (
+        gq.align_pairs(batch(xs), batch(ys), e).distances for e in ("default", "exact")
+    )
+    assert (default**2).sum() <= 1.05 * (exact**2).sum()
+
+
 @settings(max_examples=100)
 @given(tensor_pairs(most=5), st.booleans())
 def test_exact_search_reaches_the_optimum_from_a_poor_mapping(pair, padded):
