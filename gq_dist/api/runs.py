@@ -13,11 +13,10 @@ from gq_dist.api.corpora import ingest_with, refuse_outputs
 from gq_dist.api.inputs import corpus_in
 from gq_dist.api.resources import Resources
 from gq_dist.api.tables import claim_table
-from gq_dist.corpus.ingest import sources_digest
+from gq_dist.corpus.ingest import check_strictly, sources_digest
 from gq_dist.corpus.manifest import digest_of
 from gq_dist.corpus.reader import Corpus, is_corpus, open_corpus
 from gq_dist.errors import InputError
-from gq_dist.formats.interface import strict_error
 from gq_dist.formats.sources import open_sources, source_bytes
 from gq_dist.learn import fitting
 from gq_dist.learn.estimate import describe_job, is_long, pilot
@@ -53,7 +52,7 @@ class Source:
                 f"The molecules in {paths[0]} were reduced to their parents, and this job keeps "
                 "salts; ingest them again with --keep-salts."
             )
-        _check_strictly(corpus, strict)
+        check_strictly(corpus, strict)
         return cls(corpus, paths, strict, corpus.keep_salts, corpus.fingerprint)
 
     @contextmanager
@@ -75,7 +74,7 @@ def fit_run(
         if output.finished:
             verify_run(path)
             if is_corpus(path / OWN_CORPUS):
-                _check_strictly(open_corpus(path / OWN_CORPUS), source.strict)
+                check_strictly(open_corpus(path / OWN_CORPUS), source.strict)
             resources.listener(Note(f"{path} is already complete."))
             return
         if output.resumed:
@@ -141,11 +140,6 @@ def encode_to(
             skipped.unlink(missing_ok=True)  # it described the table that this one replaces
         table.finish(labelling)
     return report
-
-
-def _check_strictly(corpus: Corpus, strict: bool) -> None:
-    if strict and len(corpus.rejected):
-        raise strict_error(corpus.rejected[0])
 
 
 def _list_rejected(corpus: Corpus, path: Path, overwrite: bool) -> str:

@@ -68,9 +68,13 @@ def ingest(
             write_manifest(output.path, manifest)
             output.finish()
     corpus = open_corpus(path)
+    check_strictly(corpus, strict)
+    return corpus
+
+
+def check_strictly(corpus: Corpus, strict: bool) -> None:
     if strict and len(corpus.rejected):
         raise strict_error(corpus.rejected[0])
-    return corpus
 
 
 def sources_digest(sources: Sequence[Source]) -> str:

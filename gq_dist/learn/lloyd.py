@@ -36,9 +36,9 @@ def iterate(training: Training, state: State) -> Iterator[State]:
             yield State(codebook, state.history, finished=True)
             break
         codes, renumbering = training.space.centroids(codebook.codes, sums)
-        refilled = empty = np.flatnonzero(sums.tally.sizes(settings.k) == 0)
         finished = step + 1 == settings.max_iter
         if not finished:
+            empty = np.flatnonzero(sums.tally.sizes(settings.k) == 0)
             codes, refilled = training.refilled(codes, empty, sums.misfits)
             finished = last - distortion <= settings.tol * distortion and not len(refilled)
         fresh = not finished and (len(refilled) or (step + 1) & step == 0)  # after 1, 2, 4, ...
