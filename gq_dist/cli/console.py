@@ -1,24 +1,27 @@
-"""Progress on stderr while a command works, and its result on stdout afterwards."""
+"""A command's result, on stdout."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Sequence
 
-from gq_dist.api.resources import Resources
-from gq_dist.monitor.progress import show_progress
 from gq_dist.monitor.text import printable
-
-
-@contextmanager
-def resources_for(
-    workers: int | None, cluster: Path | None, scheduler: str | None, dashboard: bool, quiet: bool
-) -> Iterator[Resources]:
-    with show_progress(quiet) as listener:
-        yield Resources(workers, cluster, scheduler, dashboard and not quiet, listener)
 
 
 def show(*paragraphs: str) -> None:
     text = printable("\n\n".join(filter(None, paragraphs)))
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def table(rows: Sequence[Sequence[str]], numeric: int) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join(
+            cell.rjust(width) if at < numeric else cell.ljust(width)
+            for at, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in rows
+    ]

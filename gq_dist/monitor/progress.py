@@ -95,7 +95,7 @@ class _Bars(_Display):
     def __call__(self, event: Event) -> None:
         if isinstance(event, Note):
             self._print(event.text)
-        else:
+        elif isinstance(event, Advanced):
             if event.stage not in self._stages:  # the stages that are over make room
                 self._stages = {n: s for n, s in self._stages.items() if not s.complete}
             self._advance(event)
@@ -123,6 +123,7 @@ class _Lines(_Display):
     def __call__(self, event: Event) -> None:
         if isinstance(event, Note):
             self._print(event.text)
+        if not isinstance(event, Advanced):
             return
         stage, last = self._advance(event), self._printed.get(event.stage)
         if stage.seconds < BRIEF_SECONDS:

@@ -1,7 +1,8 @@
 """What a job tells whoever is listening."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,20 @@ class Advanced:
     detail: str = ""
 
 
-Event = Note | Advanced
+@dataclass(frozen=True)
+class Stepped:
+    """A learning loop has finished a step."""
+
+    stage: str
+    step: int  # counted from 1 in each stage
+    most_steps: int
+    distortion: float
+    sizes: Sequence[int]  # of the regions, among the graphs that this step saw
+    changed: int | None  # graphs that moved to another region, where that is known
+    codes: Sequence[Any]  # the code graphs after the step
+
+
+Event = Note | Advanced | Stepped
 Listener = Callable[[Event], None]
 
 
