@@ -13,6 +13,11 @@ from gq_dist.errors import InputError
 from gq_dist.graphs.ragged import Integers
 from gq_dist.graphs.table import GraphTable, Texts
 
+_SUSPICION = (
+    "The input may be damaged, or in another format than its name suggests (see --format), or "
+    "the wrong column may have been taken."
+)
+
 
 @dataclass(frozen=True)
 class Rejected:
@@ -87,3 +92,14 @@ def nothing_read_error(rejected: int, first: Rejected | None) -> InputError:
     if first is None:
         return InputError("The input holds no graphs.")
     return InputError(f"No record of the {rejected:,} could be read. The first is {first}.")
+
+
+def check_mostly_read(graphs: int, rejected: int, first: Rejected | None) -> None:
+    """Refuse an input without graphs, or with more bad records than good ones."""
+    if not graphs:
+        raise nothing_read_error(rejected, first)
+    if rejected > graphs:
+        raise InputError(
+            f"Most records cannot be read ({rejected:,} of {graphs + rejected:,}). {_SUSPICION} "
+            f"The first is {first}."
+        )

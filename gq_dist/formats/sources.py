@@ -8,8 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from gq_dist.errors import InputError
-from gq_dist.formats.interface import Rejected, Source, nothing_read_error, strict_error
+from gq_dist.formats.interface import Rejected, Source, check_mostly_read, strict_error
 from gq_dist.formats.npy import NpySource
+from gq_dist.formats.options import DEFAULTS, ReadOptions
 from gq_dist.formats.smiles import LIST_SUFFIXES, TABLE_SUFFIXES, SmilesSource
 from gq_dist.formats.tudataset import TUSource
 from gq_dist.graphs.table import GraphTable
@@ -18,13 +19,17 @@ __all__ = ["Rejected", "open_sources", "read_table", "source_bytes"]
 
 
 def read_table(
-    paths: Sequence[Path], strict: bool = False, *, keep_salts: bool = False
+    paths: Sequence[Path],
+    strict: bool = False,
+    options: ReadOptions = DEFAULTS,
+    *,
+    keep_salts: bool = False,
 ) -> tuple[GraphTable, list[Rejected]]:
     """All of the graphs in `paths`, and the records that were skipped."""
     tables: list[GraphTable] = []
     rejected: list[Rejected] = []
     records = 0
-    for source in open_sources(paths, keep_salts):
+    for source in open_sources(paths, keep_salts or options):
         for piece in source.pieces():
             parsed = piece.parse()
             if strict and parsed.rejected:
@@ -32,17 +37,19 @@ def read_table(
             tables.append(parsed.numbered_from(records))
             rejected += parsed.rejected
             records += parsed.records
-    if records == len(rejected):
-        raise nothing_read_error(len(rejected), rejected[0] if rejected else None)
+    check_mostly_read(records - len(rejected), len(rejected), rejected[0] if rejected else None)
     return GraphTable.concatenate(tables), rejected
 
 
-def source_bytes(paths: Sequence[Path]) -> int:
+def source_bytes(paths: Sequence[Path], options: ReadOptions = DEFAULTS) -> int:
     """About how many bytes there are to parse, once unpacked."""
-    return sum(_unpacked_bytes(file) for source in open_sources(paths) for file in source.files)
+    return sum(
+        _unpacked_bytes(file) for source in open_sources(paths, options) for file in source.files
+    )
 
 
-def open_sources(paths: Sequence[Path], keep_salts: bool = False) -> list[Source]:
+def open_sources(paths: Sequence[Path], options: ReadOptions | bool = DEFAULTS) -> list[Source]:
+    keep_salts = options if isinstance(options, bool) else options.keep_salts
     if not paths:
         raise InputError("No input was given.")
     # Places are stored, so they name the file alone unless that would be ambiguous.

@@ -87,10 +87,10 @@ def test_a_list_as_people_save_it(read, content):
 
 
 def test_bad_records_are_listed_and_do_not_shift_the_ids(read):
-    content = "CCO\nC1CC\n\nC(C)(C)(C)(C)C\nCC\u2013O\n[H]OC\n"
+    content = "CCO\nC1CC\n\nC(C)(C)(C)(C)C\nCC\u2013O\n[H]OC\nC\n"
     table, rejected = read(content)
-    assert table.ids.tolist() == ["0", "4"]
-    assert np.diff(table.vertex_offsets).tolist() == [3, 2]
+    assert table.ids.tolist() == ["0", "4", "5"]
+    assert np.diff(table.vertex_offsets).tolist() == [3, 2, 1]
     assert str(rejected[0]) == "in.smi, line 2: 'C1CC' is not valid SMILES"
     assert [record.place[-1] for record in rejected] == ["2", "4", "5"]
     assert "valence" in rejected[1].reason
