@@ -1,9 +1,10 @@
-"""The input of a long job."""
+"""The input of a long job, and the way back to it from a run."""
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,11 +13,16 @@ from gq_dist.api.inputs import corpus_in
 from gq_dist.api.resources import Resources
 from gq_dist.corpus.ingest import check_strictly, sources_digest
 from gq_dist.corpus.manifest import digest_of
-from gq_dist.corpus.reader import Corpus
-from gq_dist.errors import InputError
+from gq_dist.corpus.reader import Corpus, open_corpus
+from gq_dist.errors import GQError, InputError
 from gq_dist.formats.sources import open_sources, source_bytes
+from gq_dist.learn.model import KIND, Model
+from gq_dist.locations import as_path
+from gq_dist.runtime.output import Output, require_finished
+from gq_dist.runtime.storage import check_format, read_json, write_json
 
 OWN_CORPUS = "corpus.zarr"  # in a run that was fitted on files
+_RECORD, _FORMAT, _VERSION = "corpus.json", "gq_dist training corpus", 1
 
 
 @dataclass(frozen=True)
@@ -52,3 +58,52 @@ class Source:
         with resources.for_bytes(source_bytes(self.paths)):
             path = folder / OWN_CORPUS
             yield ingest_with(resources, self.paths, path, None, self.strict, self.keep_salts)
+
+
+def record_corpus(corpus: Corpus, run: Output) -> None:
+    """Note in an unfinished run where its corpus is, for `training_corpus`."""
+    places = [str(corpus.path)]
+    if corpus.path == run.path / OWN_CORPUS:
+        places = [OWN_CORPUS]
+    elif "://" not in f"{corpus.path}{run.destination}":  # the two may move together
+        places.insert(0, os.path.relpath(corpus.path, run.destination))
+    record = {"fingerprint": corpus.fingerprint, "places": places}
+    write_json(run.path / _RECORD, {"format": _FORMAT, "version": _VERSION, **record})
+
+
+def training_corpus(run: Path, given: Path | None = None) -> Corpus:
+    """The graphs that a run labelled, in its order, without any that were appended since."""
+    require_finished(run, KIND)
+    if not (run / _RECORD).exists():
+        return _corpus_with_ids_of(run, given)
+    record = read_json(run / _RECORD)
+    check_format(record, _FORMAT, _VERSION, run / _RECORD)
+    if given is not None:
+        if (corpus := open_corpus(given).as_of(record["fingerprint"])) is None:
+            raise InputError(f"{given} is not the corpus that {run} was fitted on.")
+        return corpus
+    problem = "holds other graphs now"
+    for place in map(as_path, record["places"]):
+        path = place if place.is_absolute() else run / place
+        try:
+            if (corpus := open_corpus(path).as_of(record["fingerprint"])) is not None:
+                return corpus
+        except GQError as error:
+            problem = f"cannot be opened ({error})" if path.exists() else "is no longer there"
+    raise InputError(
+        f"{run} was fitted on {path}, which {problem}. If it has moved, name it with --corpus."
+    )
+
+
+def _corpus_with_ids_of(run: Path, given: Path | None) -> Corpus:
+    """A run that was fitted in memory knows its graphs by their ids alone."""
+    if given is None:
+        raise InputError(
+            f"{run} was fitted on graphs in memory. Ingest them, and name the corpus with --corpus."
+        )
+    ids = Model.load(run).labelling.column("ids")
+    corpus = open_corpus(given)
+    with suppress(ValueError):
+        if all(ours == theirs for ours, theirs in zip(ids, corpus.ids, strict=True)):
+            return corpus
+    raise InputError(f"{given} does not hold the graphs that {run} was fitted on: the ids differ.")

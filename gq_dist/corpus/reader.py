@@ -125,6 +125,10 @@ class Corpus(Sequence[Graph]):
                 self.origin,
             )
 
+    def as_of(self, fingerprint: str) -> Corpus | None:
+        """This corpus as it was when it had that fingerprint, if it ever did."""
+        return self if fingerprint == self.fingerprint else None
+
     def verify(self) -> None:
         """Read everything, and raise `DamagedError` at the first fault."""
         with self._unchanged():

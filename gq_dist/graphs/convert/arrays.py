@@ -1,5 +1,6 @@
 """Adjacency matrices and dense tensors as tables."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from gq_dist.graphs.convert.checks import (
     range_problem,
 )
 from gq_dist.graphs.graph import checked_tensor
-from gq_dist.graphs.ragged import offsets_of
+from gq_dist.graphs.ragged import offsets_of, owners, ranges
 from gq_dist.graphs.schema import TENSOR_COLUMN
 from gq_dist.graphs.table import GraphTable
 
@@ -90,4 +91,21 @@ def sparse_table(matrix: Any, position: int, tensors: bool = False) -> GraphTabl
         np.array([directed]),
         as_ids([position]),
         edge_columns={WEIGHT_COLUMN: cells.data[listed, None]},
+    )
+
+
+def without_padding(table: GraphTable) -> GraphTable:
+    """Matrices without their last rows and columns, as far as those hold only zeros."""
+    orders = np.zeros(len(table), np.int64)
+    np.maximum.at(orders, owners(table.edge_offsets), table.edges.max(axis=1, initial=0) + 1)
+    if table.origin == "tensor":
+        rows = np.flatnonzero(np.asarray(table.vertex_columns[TENSOR_COLUMN]).any(axis=1))
+        graphs = owners(table.vertex_offsets)[rows]
+        np.maximum.at(orders, graphs, rows - table.vertex_offsets[graphs] + 1)
+    offsets, kept = ranges(table.vertex_offsets[:-1], orders)
+    return replace(
+        table,
+        vertex_offsets=offsets,
+        vertex_columns={name: column[kept] for name, column in table.vertex_columns.items()},
+        vertex_names=None if table.vertex_names is None else table.vertex_names[kept],
     )
