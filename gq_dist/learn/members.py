@@ -31,6 +31,9 @@ class Members(NamedTuple):
     def take(self, chosen: NDArray[np.bool_] | Integers) -> Members:
         return Members(self.labels[chosen], self.positions[chosen], self.distances[chosen])
 
+    def joined(self, other: Members) -> Members:
+        return Members._make(np.append(*columns) for columns in zip(self, other, strict=True))
+
 
 def ranked_members(labelling: Labelling, counts: Integers, farthest: bool = False) -> Members:
     """The `counts[j]` nearest or farthest members of each region j, in one pass over the labels."""
@@ -39,8 +42,7 @@ def ranked_members(labelling: Labelling, counts: Integers, farthest: bool = Fals
     for start, bundle in zip(labelling.bounds, labelling.bundles(), strict=False):
         labels, distances = column_of(bundle, "labels"), column_of(bundle, "distances")
         new = np.flatnonzero(sign * distances < bars[labels])
-        found = labels[new], start + new, distances[new]
-        kept = Members(*map(np.concatenate, zip(kept, found, strict=True)))
+        kept = kept.joined(Members(labels[new], start + new, distances[new]))
         kept = kept.take(np.lexsort((sign * kept.distances, kept.labels)))
         kept = kept.take(kept.ranks < counts[kept.labels])
         last = kept.take(kept.ranks == counts[kept.labels] - 1)
