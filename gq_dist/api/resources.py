@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import secrets
 import tempfile
+import weakref
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
@@ -14,6 +16,7 @@ from gq_dist.graphs.batch import GraphBatch
 from gq_dist.graphs.schema import Schema
 from gq_dist.learn.data import Data
 from gq_dist.learn.shelf import FolderShelf, MemoryShelf, Shelf
+from gq_dist.locations import as_path, is_remote, make_folder, remove
 from gq_dist.runtime.cluster import connect, current_client
 from gq_dist.runtime.events import Listener, ignore
 from gq_dist.runtime.executor import Executor, InlineExecutor
@@ -71,8 +74,12 @@ class TemporaryShelf(FolderShelf):
     """Removed when the process that made it no longer holds it."""
 
     def __init__(self, parent: Path | None) -> None:
-        self._owner = tempfile.TemporaryDirectory(prefix=".gq-work-", dir=parent)
-        super().__init__(Path(self._owner.name).resolve())
+        if parent is not None and is_remote(parent):
+            make_folder(folder := parent / f".gq-work-{secrets.token_hex(8)}")
+        else:
+            folder = Path(tempfile.mkdtemp(prefix=".gq-work-", dir=parent)).resolve()
+        super().__init__(folder)
+        weakref.finalize(self, remove, folder)
 
     def __reduce__(self) -> tuple[type, tuple[Path]]:
         return FolderShelf, (self.folder,)
@@ -83,7 +90,8 @@ def shelf_for(source: GraphBatch | Corpus, work_dir: str | os.PathLike[str] | No
     if isinstance(source, GraphBatch):
         return MemoryShelf()
     if work_dir is not None:
-        Path(work_dir).mkdir(parents=True, exist_ok=True)
-        return TemporaryShelf(Path(work_dir))
-    beside = current_client() and os.access(source.path.parent, os.W_OK)
-    return TemporaryShelf(source.path.parent if beside else None)
+        make_folder(as_path(work_dir))
+        return TemporaryShelf(as_path(work_dir))
+    parent = source.path.parent
+    beside = current_client() and (is_remote(parent) or os.access(parent, os.W_OK))
+    return TemporaryShelf(parent if beside else None)

@@ -6,7 +6,6 @@ A folder records its own job. A lone file cannot, so two hidden names stand besi
     .NAME.gq-job.json     the job that wrote the file, and the file's digest
 """
 
-import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
@@ -15,8 +14,9 @@ from typing import NamedTuple
 from gq_dist.api.exports import check_suffix, is_folder, write_table
 from gq_dist.errors import DamagedError, GQError, InputError
 from gq_dist.learn.labelling import Labelling
+from gq_dist.locations import is_remote, occupied
 from gq_dist.runtime.output import Job, Output, claim_file, claim_output
-from gq_dist.runtime.storage import read_json, write_json
+from gq_dist.runtime.storage import file_digest, read_json, write_json
 
 
 class Table(NamedTuple):
@@ -53,17 +53,17 @@ def _claim_lone_file(path: Path, job: Job, overwrite: bool) -> Iterator[Table | 
 
     def is_complete() -> bool:
         with suppress(DamagedError):
-            return path.is_file() and read_json(receipt) == [job, _digest(path)]
+            return path.is_file() and read_json(receipt) == [job, file_digest(path)]
         return False
 
     def finish(labelling: Labelling) -> None:
         with claim_file(path, replacing) as temporary:
             write_table(labelling, temporary, path)
-            write_json(receipt, [job, _digest(temporary)])  # first, so the file never lacks it
+            write_json(receipt, [job, file_digest(temporary)])  # first, so the file never lacks it
 
     if path.exists() and not path.is_file():
         raise InputError(f"{path} exists and is not a regular file; choose another output")
-    if not overwrite and not work.exists() and is_complete():
+    if not overwrite and not occupied(work) and is_complete():
         yield None
         return
     try:
@@ -80,8 +80,9 @@ def _claim_lone_file(path: Path, job: Job, overwrite: bool) -> Iterator[Table | 
                 yield Table(output.work, output.resumed, replacing, finish)
             output.discard()
     finally:
-        with suppress(OSError):
-            work.rmdir()
+        if not is_remote(work):
+            with suppress(OSError):
+                work.rmdir()
 
 
 def _may_replace(output: Output, overwrite: bool) -> bool:
@@ -105,8 +106,3 @@ def _naming(path: Path, work: Path) -> Iterator[None]:
         if error.filename == str(work):
             error.filename = str(path)
         raise
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

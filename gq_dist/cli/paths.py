@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gq_dist.errors import InputError
+from gq_dist.locations import is_remote
 
 
 def check_output(output: Path, inputs: Sequence[Path]) -> None:
-    if not output.parent.is_dir():
+    if not is_remote(output) and not output.parent.is_dir():
         raise InputError(f"Cannot write {output}: there is no folder {output.parent}.")
     target = output.resolve()
     for path in inputs:

@@ -7,6 +7,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from gq_dist.locations import children, remove_files
+from gq_dist.runtime.lock import confirm_claims
 from gq_dist.runtime.storage import read_arrays, write_arrays
 
 Arrays = Mapping[str, np.ndarray]
@@ -56,8 +58,9 @@ class FolderShelf:
         return self._path(name).exists()
 
     def drop(self, prefix: str) -> None:
-        for path in self.folder.glob(f"{prefix}*.npz"):
-            path.unlink(missing_ok=True)
+        confirm_claims()
+        bundles = (path for path in children(self.folder) if path.suffix == ".npz")
+        remove_files(path for path in bundles if path.name.startswith(prefix))
 
     def _path(self, name: str) -> Path:
         return self.folder / f"{name}.npz"

@@ -4,17 +4,15 @@ A job writes inside a hidden folder of its output, and `finish` moves the result
 an older output stays readable until its replacement is complete.
 
     .gq-job.json            the job that finished and the names it wrote; written last
-    .gq-lock                held by a live job
+    .gq-lock/               the claim of a live job
     .gq-pending/job.json    the job under way
     .gq-pending/files/      what it has written
     .gq-pending/work/       its scratch space
 """
 
-import filecmp
 import hashlib
 import json
 import os
-import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,8 +20,17 @@ from pathlib import Path
 from typing import Any
 
 from gq_dist.errors import DamagedError, GQError, InputError
+from gq_dist.locations import (
+    as_path,
+    children,
+    copy_within_store,
+    is_remote,
+    make_folder,
+    occupied,
+    remove,
+)
 from gq_dist.runtime import storage
-from gq_dist.runtime.lock import exclusive
+from gq_dist.runtime.lock import confirm_claims, exclusive
 from gq_dist.runtime.storage import StrPath
 
 Job = Mapping[str, Any]  # JSON values; "kind" names the output, for example "corpus" or "run"
@@ -63,8 +70,9 @@ class Output:
         """Flush the files to the disk, move them into place and mark the output complete."""
         if self.finished:
             return
-        _flush_tree(self.path)
-        names = sorted(entry.name for entry in self.path.iterdir())
+        if not is_remote(self.path):
+            _flush_tree(self.path)
+        names = [entry.name for entry in children(self.path) if not _is_temporary(entry)]
         replaces = _replaced_names(self.destination, names)
         _write_record(self.destination / _PENDING_RECORD, self.job, names=names, replaces=replaces)
         _install(self.destination)
@@ -82,14 +90,14 @@ def claim_output(path: StrPath, job: Job, overwrite: bool) -> Iterator[Output]:
     An `InputError` in the block removes what a fresh job wrote. It spares a resumed job, since a
     typing mistake in the second command must not cost the work of the first.
     """
-    folder = Path(path).resolve()
+    folder = as_path(path).resolve()
     output = Output(folder, json.loads(json.dumps(dict(job))))  # as it will be read back
     _refuse_foreign(folder, path)
-    if not overwrite and not (folder / _PENDING).exists() and _has_finished(output):
+    if not overwrite and not occupied(folder / _PENDING) and _has_finished(output):
         output.finished = True  # found without the lock, so the folder may be read-only
         yield output
         return
-    with exclusive(folder / _LOCK, Path(path)), storage.naming_errors(path, folder / _FILES):
+    with exclusive(folder / _LOCK, as_path(path)), storage.naming_errors(path, folder / _FILES):
         _open_claim(output, overwrite, path)
         try:
             yield output
@@ -106,46 +114,44 @@ def claim_output(path: StrPath, job: Job, overwrite: bool) -> Iterator[Output]:
 
 @contextmanager
 def claim_file(path: StrPath, overwrite: bool) -> Iterator[Path]:
-    """Give a temporary file to write, which becomes `path` if the block succeeds.
+    """Give a local temporary file to write, which becomes `path` if the block succeeds.
 
     A lone file has nowhere to record its job, so its bytes are the record: an existing file with
     the same bytes is left as it is, and one with other bytes needs `overwrite`.
     """
-    if Path(path).exists() and not Path(path).is_file():
+    if as_path(path).exists() and not as_path(path).is_file():
         raise InputError(f"{path} exists and is not a regular file; choose another output")
-    target = Path(path).resolve()
+    target = as_path(path).resolve()
     # Fixed names, so that the next job clears up after a killed one.
     stem = _HIDDEN + hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]
-    temporary = target.with_name(f"{stem}-partial{target.suffix}")
-    lock_file = target.with_name(f"{stem}-lock")
-    with exclusive(lock_file, Path(path)), storage.naming_errors(path, temporary):
+    with (
+        exclusive(target.with_name(f"{stem}-lock"), as_path(path)),
+        storage.stand_in(target, f"{stem}-partial{target.suffix}") as temporary,
+    ):
         temporary.unlink(missing_ok=True)
-        try:
-            yield temporary
-            if overwrite or not target.exists():
-                storage.publish(temporary, target)
-            elif not filecmp.cmp(temporary, target, shallow=False):
-                raise InputError(f"{path} exists with other content; add --overwrite to replace it")
-        finally:
-            temporary.unlink(missing_ok=True)
+        yield temporary
+        if overwrite or not target.exists():
+            storage.publish(temporary, target)
+        elif storage.file_digest(temporary) != storage.file_digest(target):
+            raise InputError(f"{path} exists with other content; add --overwrite to replace it")
 
 
 def output_kind(path: StrPath) -> str | None:
     """The kind of output at `path`, finished or not; None if gq did not write it."""
-    record = _read_record(Path(path, _RECORD)) or _read_record(Path(path, _PENDING_RECORD))
+    record = _read_record(as_path(path) / _RECORD) or _read_record(as_path(path) / _PENDING_RECORD)
     return record["job"].get("kind") if record else None
 
 
 def require_finished(path: StrPath, kind: str) -> Job:
     """Check that `path` is a complete output of this kind, and return the job that wrote it."""
-    if not Path(path).exists():
+    if not as_path(path).exists():
         raise InputError(f"{path} does not exist")
     found = output_kind(path)
     if found is not None and found != kind:
         raise InputError(f"{path} is not a {kind}, but a {found}")
-    if record := _read_record(Path(path, _RECORD)):
+    if record := _read_record(as_path(path) / _RECORD):
         return record["job"]
-    if _has_bookkeeping(Path(path)):
+    if _has_bookkeeping(as_path(path)):
         raise DamagedError(f"{path} is incomplete, run the same command again to finish it")
     raise InputError(f"{path} is not a {kind} that gq wrote: it has no {_RECORD}")
 
@@ -176,8 +182,8 @@ def _open_claim(output: Output, overwrite: bool, shown: StrPath) -> None:
             )
     if not output.resumed:
         _discard_pending(folder)
-    output.path.mkdir(parents=True, exist_ok=True)
-    output.work.mkdir(exist_ok=True)
+    make_folder(output.path)
+    make_folder(output.work)
     _write_record(folder / _PENDING_RECORD, output.job)
 
 
@@ -186,14 +192,17 @@ def _install(folder: Path) -> None:
     pending = _read_record(folder / _PENDING_RECORD)
     if not pending or "names" not in pending:
         return
-    _remove(folder / _RECORD)
+    remove(folder / _RECORD)
     storage.sync(folder)
     for name in set(pending["replaces"]) - set(pending["names"]):
-        _remove(folder / name)
+        remove(folder / name)
     for name in pending["names"]:
-        if (staged := folder / _FILES / name).exists():
-            _remove(folder / name)
-            staged.rename(folder / name)
+        if occupied(staged := folder / _FILES / name):
+            remove(folder / name)
+            if is_remote(folder):  # a move would go file by file, and could not be repeated
+                copy_within_store(staged, folder / name)
+            else:
+                staged.rename(folder / name)
     storage.sync(folder)
     _write_record(folder / _RECORD, pending["job"], names=pending["names"])
     _discard_pending(folder)
@@ -207,7 +216,7 @@ def _replaced_names(folder: Path, names: list[str]) -> list[str]:
         return names
     replaces = old["names"] if old else []
     for name in set(names) - set(replaces):
-        if (folder / name).exists():
+        if occupied(folder / name):
             raise GQError(f"{folder / name} is in the way; move it and run the command again")
     return replaces
 
@@ -222,17 +231,17 @@ def _has_finished(output: Output) -> bool:
 
 def _has_progress(output: Output) -> bool:
     installing = "names" in (_read_record(output.destination / _PENDING_RECORD) or {})
-    return installing or any(output.path.glob("*")) or any(output.work.glob("*"))
+    return installing or any(map(occupied, children(output.path) + children(output.work)))
 
 
 def _has_bookkeeping(folder: Path) -> bool:
-    return (folder / _RECORD).exists() or (folder / _PENDING).exists()
+    return (folder / _RECORD).exists() or occupied(folder / _PENDING)
 
 
 def _refuse_foreign(folder: Path, shown: StrPath) -> None:
     if not folder.exists() or _has_bookkeeping(folder):
         return
-    if not folder.is_dir() or any(entry.name != _LOCK for entry in folder.iterdir()):
+    if not folder.is_dir() or any(e.name != _LOCK and occupied(e) for e in children(folder)):
         raise InputError(
             f"{shown} exists and is not a folder that gq wrote, so even --overwrite will not "
             "replace it; move it, or choose another output"
@@ -270,8 +279,8 @@ def _write_record(path: Path, job: Job, **lists: list[str]) -> None:
 
 def _flush_tree(folder: Path) -> None:
     for entry in folder.iterdir():
-        if entry.name.startswith(storage.TEMPORARY_PREFIX):  # left by a killed writer
-            _remove(entry)
+        if _is_temporary(entry):
+            remove(entry)
         elif entry.is_dir():
             _flush_tree(entry)
         else:
@@ -280,14 +289,14 @@ def _flush_tree(folder: Path) -> None:
 
 
 def _discard_pending(folder: Path) -> None:
-    _remove(folder / _PENDING_RECORD)  # first, so that a half-removed job is never resumed
-    _remove(folder / _PENDING)
-    for leftover in folder.glob(f"{storage.TEMPORARY_PREFIX}*.json"):
-        _remove(leftover)
+    confirm_claims()
+    remove(folder / _PENDING_RECORD)  # first, so that a half-removed job is never resumed
+    remove(folder / _PENDING)
+    for leftover in filter(_is_temporary, children(folder)):
+        if leftover.suffix == ".json":
+            remove(leftover)
 
 
-def _remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
+def _is_temporary(entry: Path) -> bool:
+    """Whether a killed writer left it."""
+    return entry.name.startswith(storage.TEMPORARY_PREFIX)

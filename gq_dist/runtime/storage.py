@@ -1,19 +1,25 @@
 """Files that are written whole or not at all, and that are checked when they are read."""
 
 import errno
+import hashlib
+import io
 import json
 import os
 import secrets
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from gq_dist.errors import DamagedError, InputError
+from gq_dist.locations import as_path, file_system, is_object_store, is_remote
+from gq_dist.runtime.lock import confirm_claims
 
 StrPath = str | os.PathLike[str]
 
@@ -21,18 +27,30 @@ TEMPORARY_PREFIX = ".gq-tmp-"
 _HEADER_MEMBER = "header.json"
 _CHECKSUM_DIGITS = 8
 _BLOCK_BYTES = 1 << 20
+_KEPT_DOWNLOADS = 32
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
 def atomic_path(path: StrPath) -> Iterator[Path]:
-    """Give a temporary sibling to write, which replaces `path` if the block succeeds."""
-    path = Path(path)
-    temporary = path.with_name(f"{TEMPORARY_PREFIX}{secrets.token_hex(8)}{path.suffix}")
+    """Give a local temporary file to write, which replaces `path` if the block succeeds."""
+    path = as_path(path)
+    with stand_in(path, _temporary_name(path)) as temporary:
+        yield temporary
+        publish(temporary, path)
+
+
+@contextmanager
+def stand_in(path: Path, name: str) -> Iterator[Path]:
+    """A local file to `publish` as `path`: its sibling, or a private file if `path` is a URL."""
+    if is_remote(path):
+        with tempfile.TemporaryDirectory(prefix="gq-upload-") as folder:
+            yield Path(folder, name)
+        return
+    temporary = path.with_name(name)
     try:
         with naming_errors(path, temporary):
             yield temporary
-            publish(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)
 
@@ -44,12 +62,16 @@ def naming_errors(path: StrPath, temporary: Path) -> Iterator[None]:
         yield
     except OSError as error:
         if error.filename == str(temporary) or (not error.filename and error.errno in _NO_ROOM):
-            error.filename = os.fspath(path)
+            error.filename = str(path)
         raise
 
 
 def publish(written: Path, path: Path) -> None:
-    """Rename a file so that even a power cut leaves either the old `path` or the new one."""
+    """Move a local file so that even a power cut leaves either the old `path` or the new one."""
+    confirm_claims()
+    if is_remote(path):
+        _upload(written, path)
+        return
     sync(written)
     written.replace(path)
     sync(path.parent)
@@ -57,6 +79,8 @@ def publish(written: Path, path: Path) -> None:
 
 def sync(path: Path) -> None:
     """Flush a file, or a folder's list of names, to the disk."""
+    if is_remote(path):
+        return
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -123,6 +147,11 @@ def read_arrays(
             return {name: archive[name] for name in wanted}, json.loads(archive[_HEADER_MEMBER])
 
 
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def check_format(record: Any, name: str, newest_version: int, path: StrPath) -> None:
     """Refuse a record unless its `format` is `name` and this release can read its `version`."""
     found = record.get("format") if isinstance(record, Mapping) else None
@@ -139,9 +168,43 @@ def check_format(record: Any, name: str, newest_version: int, path: StrPath) -> 
         )
 
 
+def open_seekable(path: Path, version: object = None) -> BinaryIO:
+    """Open a file of a few megabytes for many small reads. A remote one is fetched in one request.
+
+    Given a `version`, such as the file's checksum, the last few downloads are kept for next time.
+    """
+    if not is_remote(path):
+        return path.open("rb", buffering=0)
+    download = _download if version is not None else _download.__wrapped__
+    file = io.BytesIO(download(path, version))
+    file.name = str(path)
+    return file
+
+
+@lru_cache(maxsize=_KEPT_DOWNLOADS)
+def _download(path: Path, version: object) -> bytes:
+    system, name = file_system(path)
+    return system.cat_file(name)
+
+
+def _upload(written: Path, path: Path) -> None:
+    system, name = file_system(path)
+    if is_object_store(path):  # an object appears whole or not at all
+        system.put_file(str(written), name)
+    else:
+        _, temporary = file_system(path.with_name(_temporary_name(path)))
+        system.put_file(str(written), temporary)
+        system.mv(temporary, name)
+
+
+def _temporary_name(path: Path) -> str:
+    return f"{TEMPORARY_PREFIX}{secrets.token_hex(8)}{path.suffix}"
+
+
 def _open_stored(path: StrPath) -> BinaryIO:
     try:
-        return Path(path).open("rb")
+        file = as_path(path)
+        return open_seekable(file) if is_remote(file) else file.open("rb")
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         raise DamagedError(f"{path} is missing") from None
 

@@ -42,7 +42,7 @@ def test_overwrite_repairs_a_run(prepared):
 def test_a_damaged_checkpoint_or_a_changed_corpus():
     work = Path("run/.gq-pending/work")
     stop_at(FIT, f"{work}/mappings-0-000001-*")
-    Path("run/.gq-lock").unlink()
+    shutil.rmtree("run/.gq-lock")
     mappings = list(work.glob("mappings-*"))
     for path in mappings:
         flip(path)

@@ -206,7 +206,7 @@ def test_a_failure_at_any_step_leaves_a_whole_output_or_says_so(
         except DamagedError as error:
             assert "incomplete" in str(error)
         except InputError:
-            assert not replacing and set(listing(folder)) <= {".gq-lock"}
+            assert not replacing and all(name.startswith(".gq-lock") for name in listing(folder))
         write_run(folder, NEW, replacing)
         assert_is_run(folder, NEW)
         assert not (folder / ".gq-pending").exists()
