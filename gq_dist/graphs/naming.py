@@ -1,31 +1,46 @@
 """What an attribute's name says about its role. Letter case is ignored."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 
 AXES = frozenset("xyz")
+ELEMENTS = frozenset(
+    re.findall(
+        r"\*|[A-Z][a-z]?",  # the star is RDKit's dummy atom
+        "*HHeLiBeBCNOFNeNaMgAlSiPSClArKCaScTiVCrMnFeCoNiCuZnGaGeAsSeBrKrRbSrYZrNbMoTcRuRhPdAgCdInSn"
+        "SbTeIXeCsBaLaCePrNdPmSmEuGdTbDyHoErTmYbLuHfTaWReOsIrPtAuHgTlPbBiPoAtRnFrRaAcThPaUNpPuAmCm"
+        "BkCfEsFmMdNoLrRfDbSgBhHsMtDsRgCnNhFlMcLvTsOg",
+    )
+)
 
-_IDENTIFIER = re.compile(r"((node|vertex|edge)_?)?(id|uid|uuid|name|index|idx|key)")
-_DRAWING_HINT = re.compile(
+
+def _matcher(pattern: str) -> Callable[[str], bool]:
+    compiled = re.compile(pattern, re.IGNORECASE)
+    return lru_cache(maxsize=1024)(lambda name: compiled.fullmatch(name) is not None)
+
+
+_BOND = r"bond(_?(type|order))?|valence|order"
+_CODES = r".*(type|class|kind|category|group|element|symbol|colou?r)(_?(id|code|\d+))?"
+
+names_an_element = _matcher(r"(atom_?)?(element|symbol)|atom(_?type)?")
+names_a_charge = _matcher(r"(formal_?)?charge")
+names_a_bond = _matcher(_BOND)
+names_a_position = _matcher(r"[xyz]|pos(ition)?|coord(inate)?s?|xyz?")
+names_a_name = _matcher(r"((node|vertex|edge)_?)?name")
+is_always_a_category = _matcher(rf"{_CODES}|atom|bond")
+# Whole numbers under such a name are class codes and not quantities.
+names_a_category = _matcher(
+    rf"{_CODES}|.*label(_?(id|code|\d+))?|atom|atomic_?num(ber)?|bond(_?order)?|valence"
+)
+_names_an_identifier = _matcher(r"((node|vertex|edge)_?)?(id|uid|uuid|name|index|idx|key)")
+_names_a_drawing_hint = _matcher(
     r"viz|graphics|labelgraphics|style|fill|fillcolor|font\w*|penwidth|linewidth|tooltip|icon"
 )
-_CATEGORY = re.compile(
-    r".*(label|type|class|kind|category|group|element|symbol|colou?r)(_?(id|code|\d+))?"
-    r"|atom|atomic_?num(ber)?|bond"
-)
 
 
-@lru_cache(maxsize=1024)
 def why_never_counted(name: str) -> str | None:
-    """The reason why an attribute of this name does not count, whatever it holds."""
-    if _IDENTIFIER.fullmatch(name.lower()):
+    """The reason why an attribute of this name does not count unasked, whatever it holds."""
+    if _names_an_identifier(name):
         return "an identifier"
-    if _DRAWING_HINT.fullmatch(name.lower()):
-        return "a drawing hint"
-    return None
-
-
-@lru_cache(maxsize=1024)
-def names_a_category(name: str) -> bool:
-    """Whether whole numbers under this name are class codes and not quantities."""
-    return _CATEGORY.fullmatch(name.lower()) is not None
+    return "a drawing hint" if _names_a_drawing_hint(name) else None

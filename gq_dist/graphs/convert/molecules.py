@@ -12,6 +12,8 @@ from gq_dist.graphs.convert.molecule_kernels import Structures, decode
 from gq_dist.graphs.ragged import offsets_of, owners
 from gq_dist.graphs.table import Categories, GraphTable
 
+SMILES_COLUMN = "smiles"  # metadata: the molecule as it was given
+PARENT_COLUMN = "parent_smiles"  # metadata: what it was reduced to, if it was
 _HYDROGEN = 1
 
 
