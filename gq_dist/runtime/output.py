@@ -14,7 +14,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -134,6 +134,11 @@ def claim_file(path: StrPath, overwrite: bool) -> Iterator[Path]:
             storage.publish(temporary, target)
         elif storage.file_digest(temporary) != storage.file_digest(target):
             raise InputError(f"{path} exists with other content; add --overwrite to replace it")
+
+
+def holding(path: StrPath) -> AbstractContextManager[None]:
+    """Keep other jobs out of a finished output while the block adds to it."""
+    return exclusive(as_path(path).resolve() / _LOCK, as_path(path))
 
 
 def output_kind(path: StrPath) -> str | None:
