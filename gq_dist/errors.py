@@ -1,5 +1,6 @@
 """The errors that gq_dist raises on purpose. Each message names the cause."""
 
+from math import inf
 from numbers import Integral, Real
 
 
@@ -29,7 +30,8 @@ def whole_number(name: str, value: object, least: int, most: int | None = None) 
     raise InputError(f"{name} must be a whole number {allowed}, not {value!r}.")
 
 
-def non_negative(name: str, value: object) -> float:
-    if isinstance(value, Real) and float(value) >= 0:
+def non_negative(name: str, value: object, most: float = inf) -> float:
+    if isinstance(value, Real) and 0 <= float(value) <= most:
         return float(value)
-    raise InputError(f"{name} must be a number of at least 0, not {value!r}.")
+    allowed = "of at least 0" if most == inf else f"from 0 to {most:g}"
+    raise InputError(f"{name} must be a number {allowed}, not {value!r:.80}.")

@@ -30,6 +30,7 @@ class GraphBatch(Sequence[Graph]):
     schema: Schema
     vertex_names: Categories | None
     rejected: Sequence[Any] = ()  # the records that a reader skipped
+    unmatched: Sequence[str] = ()  # what a joined table of metadata did not match
     keep_salts = False  # how a reader took molecules; a model reads new files the same way
 
     def __init__(self, graphs: Iterable[Any], schema: Schema | None = None) -> None:
@@ -97,6 +98,12 @@ class GraphBatch(Sequence[Graph]):
         if self.table is not None:
             return self.table.ids
         return np.array([str(position) for position in range(len(self))], object)
+
+    @property
+    def metadata(self) -> dict[str, Texts]:
+        """Class labels, splits and other columns, with "" where a graph has no value."""
+        columns = {} if self.table is None else self.table.metadata
+        return {name: np.array([*c.labels, ""], object)[c.codes] for name, c in columns.items()}
 
     def under(self, schema: Schema) -> GraphBatch:
         """These graphs with the features that `schema` gives them."""

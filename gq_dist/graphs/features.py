@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gq_dist.callbacks import call
 from gq_dist.errors import InputError
+from gq_dist.graphs.limits import MAX_MAGNITUDE
 from gq_dist.graphs.ragged import Integers, join_offsets, offsets_of, owners, select
 from gq_dist.graphs.schema import Attribute, Schema, channel_key
 from gq_dist.graphs.table import Categories, Column, GraphTable
@@ -83,9 +85,11 @@ def featurize(table: GraphTable, schema: Schema) -> tuple[Features, Schema]:
     parts: list[tuple[NDArray[Any], ...]] = [nothing]
     attributes = []
     for attribute in schema.attributes:
-        column = _column(table, attribute)
+        column = column_for(table, attribute)
         attributes.append(_extended(attribute, column, schema))
         at, keys, values = _entries(attribute, column)
+        if attribute.weight != 1:
+            values = values * np.sqrt(attribute.weight)
         if attribute.domain == "vertex":
             parts.append((graph_of_vertex[at], numbers[at], numbers[at], keys, values))
         else:
@@ -105,7 +109,7 @@ def featurize(table: GraphTable, schema: Schema) -> tuple[Features, Schema]:
     return features, replace(schema, attributes=tuple(attributes))
 
 
-def _column(table: GraphTable, attribute: Attribute) -> Column:
+def column_for(table: GraphTable, attribute: Attribute) -> Column:
     """The raw values that `attribute` reads, checked against what it expects."""
     count = int(table.offsets(attribute.domain)[-1])
     column = table.columns(attribute.domain).get(attribute.name)
@@ -159,11 +163,12 @@ def _extended(attribute: Attribute, column: Column, schema: Schema) -> Attribute
         wider = column.shape[1] > attribute.width
         return replace(attribute, width=column.shape[1]) if wider else attribute
     used = np.bincount(column.codes + 1, minlength=len(column.labels) + 1).tolist()
+    spoken_for = {attribute.baseline, *dict(attribute.vectors)}
     new = [
         label
         for label, count in zip(column.labels, used[1:], strict=True)
         if count
-        and label != attribute.baseline
+        and label not in spoken_for
         and attribute.label_channel(label) not in schema.channel_set
     ]
     optional = attribute.optional or used[0] > 0
@@ -175,19 +180,62 @@ def _extended(attribute: Attribute, column: Column, schema: Schema) -> Attribute
 def _entries(attribute: Attribute, column: Column) -> tuple[Integers, Integers, Floats]:
     """The non-zero features of a column: its rows, their channel keys, and their values."""
     if isinstance(column, Categories):
-        keys = column.lookup(
-            [
-                0 if label == attribute.baseline else channel_key(attribute.label_channel(label))
-                for label in column.labels
-            ],
-            missing=channel_key(attribute.label_channel(None)),
-        )
-        rows = np.flatnonzero(keys)
-        return rows, keys[rows], np.ones(len(rows))
+        return _label_entries(attribute, column)
+    if attribute.function:
+        return _dense_entries(_mapped(attribute, column), attribute.mapped_channels)
     if attribute.kind == "number":
         column = (column - np.array(attribute.centre)) * attribute.scale
     column = np.where(np.isnan(column), float(attribute.kind == "weight"), column)
-    names = replace(attribute, width=column.shape[1]).channels
-    rows, components = np.nonzero(column)
-    keys = np.array([channel_key(name) for name in names], np.int64)
-    return rows, keys[components], column[rows, components]
+    return _dense_entries(column, replace(attribute, width=column.shape[1]).channels)
+
+
+def _dense_entries(cells: Floats, channels: list[str]) -> tuple[Integers, Integers, Floats]:
+    rows, components = np.nonzero(cells)
+    keys = np.array([channel_key(name) for name in channels], np.int64)
+    return rows, keys[components], cells[rows, components]
+
+
+def _label_entries(attribute: Attribute, column: Categories) -> tuple[Integers, Integers, Floats]:
+    vectors = dict(attribute.vectors)
+    keys = column.lookup(
+        [
+            0
+            if label == attribute.baseline or label in vectors
+            else channel_key(attribute.label_channel(label))
+            for label in column.labels
+        ],
+        missing=channel_key(attribute.label_channel(None)),
+    )
+    rows = np.flatnonzero(keys)
+    one_hot = rows, keys[rows], np.ones(len(rows))
+    if not vectors:
+        return one_hot
+    zero = (0.0,) * attribute.mapped_width
+    cells = np.array([*(vectors.get(label, zero) for label in column.labels), zero])[column.codes]
+    mapped = _dense_entries(cells, attribute.mapped_channels)
+    return tuple(map(np.concatenate, zip(one_hot, mapped, strict=True)))  # type: ignore[return-value]
+
+
+def _mapped(attribute: Attribute, column: Floats) -> Floats:
+    assert attribute.function is not None
+    cells = np.zeros((len(column), attribute.mapped_width))
+    for row in np.flatnonzero(~np.isnan(column[:, 0])):
+        value = column[row, 0].item() if attribute.width == 1 else column[row].copy()
+        cells[row] = feature_vector(attribute, attribute.function, value, attribute.mapped_width)
+    return cells
+
+
+def feature_vector(attribute: Attribute, function: Any, value: Any, width: int | None) -> Floats:
+    """What a user's feature map gives for one value, checked."""
+    role = f"The feature map of {attribute.name!r}"
+    result = call(role, function, value)
+    try:
+        vector = np.atleast_1d(np.asarray(result, np.float64))
+    except (TypeError, ValueError):
+        vector = np.array([np.nan])
+    if vector.shape != (width or vector.size or 1,) or not (np.abs(vector) <= MAX_MAGNITUDE).all():
+        raise InputError(
+            f"{role} gives {result!r:.80} for {value!r}; it must give "
+            f"{width or 'one or more'} finite number(s)."
+        )
+    return vector

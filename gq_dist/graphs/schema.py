@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields, replace
 from functools import cache, cached_property, lru_cache
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gq_dist.callbacks import Absent, name_of
 from gq_dist.graphs.ragged import Integers
 from gq_dist.graphs.table import Domain
 
@@ -36,6 +37,9 @@ class Attribute:
     category  one channel a label, none for `baseline`, and one for missing values if `optional`
     number    `(value - centre) * scale`, one channel a component; 0 where missing
     tensor    `width` numbers as given, in channels named by position
+
+    `weight` multiplies the attribute's part of a squared distance. A feature map puts `vectors`
+    in place of one-hot labels, or `function` of the raw numbers in place of the scaled ones.
     """
 
     domain: Domain
@@ -47,6 +51,23 @@ class Attribute:
     width: int = 1
     centre: tuple[float, ...] = ()
     scale: float = 1.0
+    weight: float = 1.0
+    vectors: tuple[tuple[str, tuple[float, ...]], ...] = ()
+    function: Callable[[Any], Any] | None = None
+    mapped_width: int = 0
+
+    @property
+    def mapped_channels(self) -> list[str]:
+        return [f"{self.domain}:{self.name}~{i}" for i in range(self.mapped_width)]
+
+    @property
+    def label_channels(self) -> dict[str | None, str]:
+        """The labels that are one-hot. None is a missing value."""
+        if self.kind != "category":
+            return {}
+        others = {self.baseline, *dict(self.vectors)}
+        labels = [label for label in self.labels if label not in others]
+        return {label: self.label_channel(label) for label in [*labels, *[None] * self.optional]}
 
     def label_channel(self, label: str | None) -> str:
         return f"{self.domain}:{self.name}" + (" missing" if label is None else f"={label}")
@@ -55,8 +76,9 @@ class Attribute:
     def channels(self) -> list[str]:
         match self.kind:
             case "category":
-                labels = [label for label in self.labels if label != self.baseline]
-                return [self.label_channel(label) for label in labels + [None] * self.optional]
+                return [*self.mapped_channels, *self.label_channels.values()]
+            case "number" if self.function:
+                return self.mapped_channels
             case "number" if self.width == 1:
                 return [f"{self.domain}:{self.name}"]
             case "number":
@@ -66,10 +88,16 @@ class Attribute:
         return [self.domain]
 
     def describe(self) -> str:
+        return self._encoding() + f", weighted {self.weight:g}" * (self.weight != 1)
+
+    def _encoding(self) -> str:
         match self.kind:
             case "category":
                 shown = ", ".join(self.labels[:8]) + (", ..." if len(self.labels) > 8 else "")
-                return f"category, one-hot, {len(self.labels):,} labels ({shown})"
+                form = f"mapped to {self.mapped_width} number(s)" if self.vectors else "one-hot"
+                return f"category, {form}, {len(self.labels):,} labels ({shown})"
+            case "number" if self.function:
+                return f"{self.width} number(s), mapped by {name_of(self.function)}"
             case "number":
                 return f"{self.width} number(s), centred, times {self.scale:.4g}"
             case "tensor":
@@ -82,8 +110,24 @@ class Attribute:
     def meaning(self) -> tuple[Any, ...]:
         """Equal for two attributes that give equal raw values equal features."""
         if self.kind in ("presence", "weight", "tensor"):
-            return self.domain, self.name, self.kind
-        return self.domain, self.name, self.kind, self.baseline, self.centre, self.scale
+            return self.domain, self.name, self.kind, self.weight
+        mapping = self.vectors, self.function and name_of(self.function), self.weight
+        return self.domain, self.name, self.kind, self.baseline, self.centre, self.scale, *mapping
+
+    def to_dict(self) -> dict[str, Any]:
+        stored = {each.name: getattr(self, each.name) for each in fields(self)}
+        return stored | {"function": self.function and name_of(self.function)}
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Attribute:
+        values = {name: _frozen(value) for name, value in stored.items()}
+        if values.get("function"):
+            values["function"] = Absent(values["function"], "geometry")
+        return cls(**values)
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list | tuple) else value
 
 
 @dataclass(frozen=True)
@@ -119,8 +163,7 @@ class Schema:
     @cached_property
     def is_label(self) -> NDArray[np.bool_]:
         """For each channel, whether it belongs to a category."""
-        categories = (each for each in self.attributes if each.kind == "category")
-        labels = {name for each in categories for name in each.channels}
+        labels = {name for each in self.attributes for name in each.label_channels.values()}
         return np.array([name in labels for name in self.channels], np.bool_)
 
     @cached_property
@@ -158,17 +201,12 @@ class Schema:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON."""
-        return asdict(self)
+        return {"attributes": [a.to_dict() for a in self.attributes], "left_out": self.left_out}
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Schema:
-        attributes = tuple(
-            Attribute(
-                **{key: tuple(v) if isinstance(v, list | tuple) else v for key, v in fields.items()}  # type: ignore[arg-type]
-            )
-            for fields in stored["attributes"]
-        )
-        return cls(attributes, tuple(map(tuple, stored.get("left_out", ()))))
+        attributes = tuple(map(Attribute.from_dict, stored["attributes"]))
+        return cls(attributes, _frozen(stored.get("left_out", ())))
 
     def __getstate__(self) -> dict[str, Any]:
         return {"attributes": self.attributes, "left_out": self.left_out}

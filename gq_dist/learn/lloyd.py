@@ -43,6 +43,13 @@ def iterate(training: Training, state: State) -> Iterator[State]:
             finished = last - distortion <= settings.tol * distortion and not len(refilled)
         fresh = not finished and (len(refilled) or (step + 1) & step == 0)  # after 1, 2, 4, ...
         codebook = training.codebook(codes, state, bool(fresh))
-        state = State(codebook, (*state.history, distortion), renumbering._asdict(), finished)
+        state = State(
+            codebook,
+            (*state.history, distortion),
+            renumbering._asdict(),
+            finished,
+            sums.tally.sizes(settings.k).tolist(),
+            sums.changed if step else None,
+        )
         yield state
     shelf.drop(f"mappings-{training.start}-")

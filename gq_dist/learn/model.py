@@ -20,6 +20,7 @@ from gq_dist.learn.shelf import FolderShelf
 from gq_dist.learn.state import State
 from gq_dist.quantize.encoder import Codebook
 from gq_dist.quantize.space import MeanSpace
+from gq_dist.quantize.sums import entropy
 from gq_dist.runtime.output import claim_output, require_finished
 from gq_dist.runtime.storage import StrPath, check_format, read_arrays, write_arrays
 
@@ -43,6 +44,10 @@ class Model:
     @property
     def codebook(self) -> Codebook:
         return self.state.codebook
+
+    @property
+    def rate(self) -> float:
+        return entropy(self.sizes)
 
     @property
     def fingerprint(self) -> str:

@@ -59,4 +59,4 @@ def take_step(training: Training, state: State, positions: Integers) -> State:
         seen[refilled], recent = 0, np.zeros(k)
     codebook = training.codebook(codes, state, reviewing)
     carried = {"seen": seen, "recent": recent, "caps": caps}
-    return State(codebook, (*state.history, distortion), carried, finished)
+    return State(codebook, (*state.history, distortion), carried, finished, sizes.tolist())

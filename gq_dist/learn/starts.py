@@ -18,7 +18,7 @@ from gq_dist.learn.seeding import seeds
 from gq_dist.learn.state import State
 from gq_dist.learn.tasks import total_cost
 from gq_dist.learn.training import Training
-from gq_dist.runtime.events import Advanced, Note
+from gq_dist.runtime.events import Advanced, Note, Stepped
 
 _LOOPS = {"lloyd": lloyd.iterate, "sgg": sgg.iterate}
 _MOST_MERGED = 128  # clusters; with more, one misplaced code graph matters little
@@ -59,6 +59,9 @@ def _run(training: Training, phase: str, first_codes: Callable[[], Features]) ->
         state.save(shelf, name)
         total = steps if state.finished else settings.max_iter if settings.method == "sgg" else None
         listener(Advanced(stage, steps, total, "steps", f"distortion {state.history[-1]:.5g}"))
+        if state.sizes:
+            figures = state.history[-1], state.sizes, state.changed, state.codebook.codes
+            listener(Stepped(stage, steps, settings.max_iter or steps, *figures))
     return state
 
 

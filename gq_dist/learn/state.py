@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,6 +23,8 @@ class State:
     history: tuple[float, ...] = ()  # the distortion that each step saw
     carried: Arrays = field(default_factory=dict)  # the loop's own arrays
     finished: bool = False
+    sizes: Sequence[int] = ()  # for listeners, like `changed`; neither is stored
+    changed: int | None = None
 
     def bundle(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         codebook = self.codebook

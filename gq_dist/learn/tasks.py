@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -41,8 +42,11 @@ def aligned_sums(part: Part, step: Step) -> AlignedSums:
     """Label the graphs, and add each to its region's sums."""
     codebook, memory = step.codebook, step.memory
     pairs = codebook.nearest(part.graphs, part.rows, step.seed)
+    changed = 0
     if memory is not None and memory.last is not None:
-        pairs = better_of(_remembered(part, step, memory), pairs)
+        before = _remembered(part, step, memory)
+        pairs = better_of(before, pairs)
+        changed = int(np.count_nonzero(pairs.right != before.right))
     encoded = with_new_places(part.graphs, codebook.codes, pairs)
     if memory is not None:
         kept: Arrays = {
@@ -51,8 +55,9 @@ def aligned_sums(part: Part, step: Step) -> AlignedSums:
         }
         memory.shelf.put(f"{memory.next}-{part.name}", kept, {})
     schema = codebook.codes.schema
-    return AlignedSums.of(
-        part.graphs, part.rows, encoded, schema, _misfits(part, encoded, step.seed)
+    misfits = _misfits(part, encoded, step.seed)
+    return replace(
+        AlignedSums.of(part.graphs, part.rows, encoded, schema, misfits), changed=changed
     )
 
 

@@ -82,6 +82,9 @@ class Aligner:
             costs[start : start + height] = found.reshape(len(some), len(columns))
         return costs
 
+    def distances(self, costs: Floats) -> Floats:
+        return np.sqrt(costs)
+
     def check_orders(self, graphs: GraphBatch, chosen: Integers) -> None:
         if self.order is not None and graphs.largest_order > self.order:
             self.check_order(graphs.prepared.orders[chosen].max(initial=0))

@@ -51,6 +51,7 @@ class AlignedSums:
     cells: ExactSums  # by region, row, column and position in the schema
     squared_lengths: ExactSums
     misfits: Floats  # rows of (urgency, position in the data): candidates to fill an empty region
+    changed: int = 0  # graphs that came from another region
 
     @classmethod
     def of(
@@ -77,7 +78,14 @@ class AlignedSums:
             ExactSums.combine([part.cells for part in parts]),
             ExactSums.combine([part.squared_lengths for part in parts]),
             most_urgent(np.vstack([part.misfits for part in parts])),
+            sum(part.changed for part in parts),
         )
+
+
+def entropy(sizes: Integers | Floats) -> float:
+    """The rate: the bits for each graph that an ideal code of its label takes."""
+    shares = sizes[sizes > 0] / sizes.sum()
+    return float((shares * np.log2(1 / shares)).sum())
 
 
 def most_urgent(misfits: Floats) -> Floats:
