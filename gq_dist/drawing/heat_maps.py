@@ -1,0 +1,89 @@
+"""A dense network as its matrix of weights, in colours."""
+
+from __future__ import annotations
+
+import base64
+import io
+from typing import NamedTuple
+
+import numpy as np
+
+from gq_dist.drawing.sketch import Sketch
+from gq_dist.drawing.svg import MUTED, RULE, SIDE, text
+from gq_dist.graphs.features import Floats
+from gq_dist.graphs.ragged import Integers
+
+_STEPS = 15  # of colour on each side of zero; more would only make the image larger
+_RAMP = np.array([[20, 60, 130], [110, 170, 215], [255, 255, 255], [240, 140, 90], [150, 20, 40]])
+_HEAVY_TAILED = 20  # the ratio of large to median weights from which colours are logarithmic
+_LEFT, _TOP, _WIDTH = 26, 8, 348
+
+
+class Scale(NamedTuple):
+    """Colours reach their darkest at ±`limit`. Above a `knee`, they follow the logarithm."""
+
+    limit: float
+    knee: float | None
+    signed: bool
+
+    @classmethod
+    def of(cls, values: Floats) -> Scale:
+        sizes = np.abs(values[values != 0])
+        if not len(sizes):
+            return cls(1.0, None, False)
+        median, limit = np.quantile(sizes, [0.5, 0.995]).tolist()
+        return cls(limit, median if limit > _HEAVY_TAILED * median else None, values.min() < 0)
+
+    def levels(self, values: Floats) -> Floats:
+        """From -1 to 1."""
+        if self.knee is None:
+            return np.clip(values / self.limit, -1, 1)
+        return np.clip(np.arcsinh(values / self.knee) / np.arcsinh(self.limit / self.knee), -1, 1)
+
+
+def cell_values(sketch: Sketch) -> Floats:
+    """For each edge, its mean weight, or else the share of members that have it."""
+    return sketch.edge_shares if sketch.weights is None else sketch.weights * sketch.edge_shares
+
+
+def heat_map(sketch: Sketch, scale: Scale, rows: Integers, pixels: int) -> str:
+    """Vertex v is drawn in row `rows[v]`. With more rows than pixels, blocks are averaged."""
+    order = int(rows.max(initial=0)) + 1
+    block = -(-order // pixels)
+    side, ends, levels = -(-order // block), rows[sketch.ends], scale.levels(cell_values(sketch))
+    if not sketch.directed:
+        mirrored = ends[:, 0] != ends[:, 1]
+        ends, levels = np.vstack([ends, ends[mirrored, ::-1]]), np.append(levels, levels[mirrored])
+    cells = ends // block @ np.array([side, 1])
+    sums = np.bincount(cells, levels, side * side)
+    # Averaging over the empty cells too would fade a large sparse graph away.
+    sparse = len(cells) < order**2 / 20
+    means = sums / (np.maximum(np.bincount(cells, minlength=side**2), 1) if sparse else block**2)
+    frame = f'x="{_LEFT}" y="{_TOP}" width="{_WIDTH}" height="{_WIDTH}"'
+    return (
+        f'<image {frame} style="image-rendering:pixelated" href="{_png(means.reshape(side, -1))}"/>'
+        f'<rect {frame} fill="none" stroke="{RULE}" stroke-width="2"/>{_legend(scale)}'
+    )
+
+
+def _legend(scale: Scale) -> str:
+    y, levels = SIDE - 22, np.linspace(-1 if scale.signed else 0, 1, 16)
+    least, most = f"{-scale.limit * scale.signed or 0:.2g}", f"{scale.limit:.2g}"
+    return (
+        f'<image x="130" y="{y - 6}" width="110" height="12" preserveAspectRatio="none" '
+        f'href="{_png(levels[None])}"/>'
+        + text(122, y, least, 22, MUTED, ' text-anchor="end"')
+        + text(248, y, most + " log" * (scale.knee is not None), 22, MUTED, ' text-anchor="start"')
+    )
+
+
+def _png(levels: Floats) -> str:
+    from PIL import Image
+
+    image = Image.fromarray(np.rint((np.clip(levels, -1, 1) + 1) * _STEPS).astype(np.uint8))
+    stops = np.linspace(0, len(_RAMP) - 1, 2 * _STEPS + 1)
+    colours = [np.interp(stops, np.arange(len(_RAMP)), channel) for channel in _RAMP.T]
+    image.putpalette(np.array(colours, np.uint8).T.tobytes())
+    file = io.BytesIO()
+    image.save(file, "png")
+    return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()

@@ -1,0 +1,143 @@
+"""Where vertices go. Points are complex numbers, and the same sketch always gets the same ones."""
+
+from functools import cache
+from importlib.util import find_spec
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gq_dist.drawing.sketch import MAJORITY, Sketch
+from gq_dist.graphs.features import Floats
+from gq_dist.graphs.ragged import Integers
+
+Points = NDArray[np.complex128]
+
+_SWEEPS = 60
+_APART = 0.8  # edges between pieces that nothing joins
+_RDKIT_BOND = 1.5
+_LARGEST_DEPICTED = 200  # RDKit's search for a layout without overlaps grows steeply
+
+
+def layout(sketch: Sketch) -> Points:
+    """Its own coordinates, or a layout with edges of length about 1. NaN for what is not drawn."""
+    drawn = np.flatnonzero(sketch.drawn_vertices)
+    points = np.full(sketch.order, np.nan, np.complex128)
+    if is_placed(sketch):
+        assert sketch.coordinates is not None
+        points[drawn] = sketch.coordinates[drawn] @ np.array([1, 1j])
+    elif len(drawn):
+        ends = np.searchsorted(drawn, _skeleton(sketch))
+        depict = sketch.kind == "molecule" and len(drawn) <= _LARGEST_DEPICTED and _has_rdkit()
+        points[drawn] = (_depicted if depict else _in_pieces)(len(drawn), ends)
+    return points
+
+
+def is_placed(sketch: Sketch) -> bool:
+    """The mean of molecules' drawing positions is no drawing, so they are laid out anew."""
+    return sketch.coordinates is not None and sketch.kind != "molecule"
+
+
+def turned_like(points: Points, targets: Points) -> Points:
+    """Turned, and mirrored if that helps, to lie as near to the targets that are not NaN."""
+    both = ~np.isnan(points + targets)
+    if both.sum() < 2:
+        return points
+    own, wanted = points[both] - points[both].mean(), targets[both] - targets[both].mean()
+    straight, mirrored = np.vdot(own, wanted), np.dot(own, wanted)
+    if abs(mirrored) > abs(straight):
+        return points.conj() * np.exp(1j * np.angle(mirrored))
+    return points * np.exp(1j * np.angle(straight))
+
+
+def _skeleton(sketch: Sketch) -> Integers:
+    """The edges that most members have, and the commonest others that join what is left."""
+    piece = list(range(sketch.order))
+
+    def root(vertex: int) -> int:
+        while piece[vertex] != vertex:
+            piece[vertex] = vertex = piece[piece[vertex]]
+        return vertex
+
+    usable = np.flatnonzero(sketch.drawn_edges)
+    usable = usable[np.argsort(-sketch.prominence[usable], kind="stable")]
+    ends, shares = np.sort(sketch.ends[usable]), sketch.prominence[usable]
+    usual = shares >= MAJORITY * sketch.vertex_shares[ends].min(axis=1)
+    kept: dict[tuple[int, int], None] = {}
+    for (a, b), is_usual in zip(ends.tolist(), usual.tolist(), strict=True):
+        if a != b and (is_usual or root(a) != root(b)):
+            kept[a, b] = None
+            piece[root(a)] = root(b)
+    return np.array(list(kept), np.int64).reshape(-1, 2)
+
+
+@cache
+def _has_rdkit() -> bool:
+    return find_spec("rdkit") is not None
+
+
+def _depicted(order: int, ends: Integers) -> Points:
+    """A chemist's layout. It needs only the skeleton, so a mean need not be a valid molecule."""
+    from rdkit import Chem
+    from rdkit.Chem import rdDepictor
+
+    skeleton, atom = Chem.RWMol(), Chem.Atom(0)
+    for _ in range(order):
+        skeleton.AddAtom(atom)
+    for a, b in ends.tolist():
+        skeleton.AddBond(a, b, Chem.BondType.SINGLE)
+    rdDepictor.Compute2DCoords(skeleton, canonOrient=False, forceRDKit=True)
+    return _levelled(skeleton.GetConformer().GetPositions() @ np.array([1, 1j, 0]) / _RDKIT_BOND)
+
+
+def _in_pieces(order: int, ends: Integers) -> Points:
+    """Each connected piece by itself, set in rows from the largest down."""
+    hops, points = _hops(order, ends), np.zeros(order, np.complex128)
+    firsts = np.isfinite(hops).argmax(axis=1)
+    pieces = sorted((np.flatnonzero(firsts == each) for each in np.unique(firsts)), key=len)[::-1]
+    boxes = []
+    for piece in pieces:
+        # The power lets paths bend a little, and rings come out round.
+        own = _levelled(_least_stress(hops[np.ix_(piece, piece)] ** 0.85))
+        points[piece] = own - complex(own.real.min(), own.imag.max())
+        boxes.append((np.ptp(own.real) + _APART, np.ptp(own.imag) + _APART))
+    width = max(boxes[0][0], sum(w * h for w, h in boxes) ** 0.5) + _APART / 2
+    x = top = bottom = 0.0
+    for piece, (wide, high) in zip(pieces, boxes, strict=True):
+        if x and x + wide > width:
+            x, top = 0.0, bottom
+        points[piece] += complex(x, top)
+        x, bottom = x + wide, min(bottom, top - high)
+    return points
+
+
+def _least_stress(wanted: Floats) -> Points:
+    """Stress majorization towards these distances, from classical scaling."""
+    order = len(wanted)
+    if order < 3:
+        return np.arange(order, dtype=np.complex128)
+    squares = wanted**2 - (wanted**2).mean(axis=0)
+    values, vectors = np.linalg.eigh(squares.mean(axis=1, keepdims=True) - squares)
+    points = vectors[:, -2:] * np.sqrt(np.abs(values[-2:]) / 2) @ np.array([1j, 1])
+    points += 0.1 * np.exp(2.4j * np.arange(order))  # parts the vertices that look alike
+    weights = (1 - np.eye(order)) / (wanted + np.eye(order)) ** 2
+    solve = np.linalg.inv(np.diag(weights.sum(axis=1)) - weights + 1 / order).astype(np.complex128)
+    pulls = weights * wanted
+    for _ in range(_SWEEPS):
+        gaps = points[:, None] - points
+        points = solve @ (gaps * (pulls / (np.abs(gaps) + 1e-9))).sum(axis=1)
+    return points
+
+
+def _hops(order: int, ends: Integers) -> Floats:
+    hops = np.full((order, order), np.inf)
+    hops[ends[:, 0], ends[:, 1]] = hops[ends[:, 1], ends[:, 0]] = 1
+    np.fill_diagonal(hops, 0)
+    for via in range(order):
+        np.minimum(hops, hops[via, :, None] + hops[via], out=hops)
+    return hops
+
+
+def _levelled(points: Points) -> Points:
+    """With the long axis horizontal."""
+    points = points - points.mean()
+    return points * np.exp(-0.5j * np.angle(np.dot(points, points)))

@@ -1,0 +1,181 @@
+"""What there is to draw of a graph, and which kind of picture suits it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gq_dist.graphs.decoding import decoded
+from gq_dist.graphs.features import Floats, number_label
+from gq_dist.graphs.graph import Graph
+from gq_dist.graphs.ragged import Integers
+from gq_dist.graphs.schema import Attribute, Schema
+from gq_dist.graphs.table import Categories, Column, Domain, GraphTable
+
+Kind = Literal["molecule", "network", "heat map"]
+
+_FAINTEST = 0.2  # a diagram leaves out what a smaller share of the members has
+MAJORITY = 0.5
+_LARGEST_DIAGRAM, _MOST_LINES = 600, 2000
+_PLANES = (("x", "y"), ("longitude", "latitude"), ("lon", "lat"))
+_ORGANIC, _ELEMENTS = frozenset({"C", "N", "O"}), 118
+
+
+@dataclass(frozen=True, eq=False)
+class Sketch:
+    """Vertices keep the graph's numbers. A share is 1 unless the graph is a mean."""
+
+    labels: list[str]  # empty where there is none
+    charges: list[str]
+    names: list[str | None] | None
+    coordinates: Floats | None
+    vertex_shares: Floats
+    ends: Integers
+    edge_labels: list[str]
+    weights: Floats | None
+    edge_shares: Floats
+    directed: bool
+    chemical: bool
+    is_mean: bool
+
+    @classmethod
+    def of(cls, graph: Graph) -> Sketch:
+        if graph.record is not None:
+            return cls.of_record(graph.record, graph.schema)
+        found = decoded(graph, discrete=False)
+        return cls.of_record(found.table, graph.schema, found.vertex_shares, found.edge_shares)
+
+    @classmethod
+    def of_record(
+        cls,
+        record: GraphTable,
+        schema: Schema,
+        vertex_shares: Floats | None = None,
+        edge_shares: Floats | None = None,
+    ) -> Sketch:
+        order, size = int(record.vertex_offsets[1]), len(record.edges)
+        labels = _labels(record, "vertex", _counted(schema, "vertex", "category"))
+        molecule = record.origin == "molecule"
+        return cls(
+            labels,
+            _texts(record.vertex_columns.get("charge") if molecule else None, order),
+            None if record.vertex_names is None else record.vertex_names.tolist(),
+            None if molecule else _coordinates(record.vertex_columns),
+            np.ones(order) if vertex_shares is None else vertex_shares,
+            record.edges.astype(np.int64),
+            _labels(record, "edge", _counted(schema, "edge", "category")),
+            _weights(record, schema),
+            np.ones(size) if edge_shares is None else edge_shares,
+            bool(record.directed[0]),
+            molecule or _has_elements(schema),
+            vertex_shares is not None,
+        )
+
+    @property
+    def order(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def drawn_edges(self) -> NDArray[np.bool_]:
+        return (self.edge_shares >= _FAINTEST) & (self.vertex_shares >= _FAINTEST)[self.ends].all(1)
+
+    @cached_property
+    def drawn_vertices(self) -> NDArray[np.bool_]:
+        """A rare vertex without an edge to show would only float about."""
+        drawn = self.vertex_shares >= (MAJORITY if len(self.ends) else _FAINTEST)
+        drawn[self.ends[self.drawn_edges]] = True
+        return drawn
+
+    @cached_property
+    def prominence(self) -> Floats:
+        """Each edge's share. A mean of weights has none, so there its relative weight stands in."""
+        if self.weights is None or not self.is_mean:
+            return self.edge_shares
+        sizes = np.abs(self.weights)
+        strong = np.sort(sizes)[-self.order :].mean()
+        return self.edge_shares * np.minimum(sizes / (strong or 1), 1)
+
+    @cached_property
+    def kind(self) -> Kind:
+        lines = int(np.count_nonzero(self.drawn_edges))
+        pairs = max(self.order * (self.order - 1), 1) / (2 - self.directed)
+        if self.order > _LARGEST_DIAGRAM and self.coordinates is None:
+            return "heat map"
+        weighted = self.weights is not None and self.order >= 10
+        if weighted and np.count_nonzero(self.prominence >= _FAINTEST) >= 0.4 * pairs:
+            return "heat map"
+        if lines > _MOST_LINES or (lines > 300 and lines >= 0.2 * pairs):
+            return "heat map"
+        return "molecule" if self.chemical and lines <= 2 * self.order else "network"
+
+    def shared_with(self, other: Sketch, mapping: Integers) -> tuple[Integers, Integers]:
+        """The vertices and edges whose images are there in `other`, with the same labels."""
+        there = np.append(other.vertex_shares >= MAJORITY, False)[mapping]
+        alike = [
+            vertex
+            for vertex, image in zip(np.flatnonzero(there), mapping[there], strict=True)
+            if (self.labels[vertex], self.charges[vertex])
+            == (other.labels[image], other.charges[image])
+        ]
+        twins = other.edges_between(mapping[self.ends])
+        edges = np.flatnonzero(np.append(other.prominence >= MAJORITY, False)[twins])
+        labels = np.array(self.edge_labels, object), np.array(other.edge_labels, object)
+        return np.array(alike, np.int64), edges[labels[0][edges] == labels[1][twins[edges]]]
+
+    def edges_between(self, pairs: Integers) -> Integers:
+        """For each pair of vertices, the edge that joins them, or -1. Vertex -1 has none."""
+        numbers = np.full((self.order + 1, self.order + 1), -1, np.int32)
+        for ends in (self.ends,) if self.directed else (self.ends[:, ::-1], self.ends):
+            numbers[ends[:, 0], ends[:, 1]] = np.arange(len(ends))
+        return numbers[pairs[:, 0], pairs[:, 1]].astype(np.int64)
+
+
+def _counted(schema: Schema, domain: Domain, *kinds: str) -> list[Attribute]:
+    return [each for each in schema.attributes if each.domain == domain and each.kind in kinds]
+
+
+def _has_elements(schema: Schema) -> bool:
+    """Files of general formats hold molecules too. An alphabet has an E, and chemistry none."""
+    labels = next((each.labels for each in _counted(schema, "vertex", "category")), ())
+    return len(labels) <= _ELEMENTS and _ORGANIC.issubset(labels) and "E" not in labels
+
+
+def _labels(record: GraphTable, domain: Domain, categories: list[Attribute]) -> list[str]:
+    column = record.columns(domain).get(categories[0].name) if categories else None
+    return _texts(column, int(record.offsets(domain)[1]))
+
+
+def _texts(column: Column | None, count: int) -> list[str]:
+    if column is None:
+        return [""] * count
+    if isinstance(column, Categories):
+        return [label or "" for label in column.tolist()]
+    return ["" if np.isnan(row[0]) else ",".join(map(number_label, row)) for row in column.tolist()]
+
+
+def _weights(record: GraphTable, schema: Schema) -> Floats | None:
+    """The edges' one number, or the length of their vector; None if they are all 1."""
+    numeric = _counted(schema, "edge", "weight", "tensor", "number")
+    column = record.edge_columns.get(numeric[0].name) if numeric else None
+    if column is None or isinstance(column, Categories):
+        return None
+    if numeric[0].kind == "number" and len(record.edges) < 2 * record.vertex_offsets[1]:
+        return None  # in a sparse graph, an angle or a length is no strength
+    values = np.where(np.isnan(column), 1.0, column)
+    weights = values[:, 0] if values.shape[1] == 1 else np.linalg.norm(values, axis=1)
+    return None if (weights == 1).all() else weights
+
+
+def _coordinates(columns: Mapping[str, Column]) -> Floats | None:
+    """Points in the plane, if every vertex has one."""
+    numbers = {n.lower(): c for n, c in columns.items() if not isinstance(c, Categories)}
+    planes = [np.hstack([numbers[x], numbers[y]]) for x, y in _PLANES if {x, y} <= numbers.keys()]
+    for points in (*planes, *numbers.values()):
+        if points.shape[1] == 2 and not np.isnan(points).any():
+            return points
+    return None

@@ -1,0 +1,113 @@
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import pdist
+
+import gq_dist as gq
+from gq_dist.drawing import alignment_svg, gallery_svg, graph_svg, layout
+from gq_dist.drawing.svg import HIGHLIGHT
+from tests.drawing.reading import HOSTILE, dots, elements, heat_maps, lines, words
+
+
+def drawn(graph, **options):
+    return graph_svg(gq.read([graph])[0], **options)
+
+
+def molecules(*smiles):
+    chem = pytest.importorskip("rdkit.Chem")
+    return gq.read([chem.MolFromSmiles(each) for each in smiles])
+
+
+def lengths(found):
+    return np.array([np.hypot(a - c, b - d) for a, b, c, d in found])
+
+
+def test_a_molecule_is_a_skeletal_formula():
+    svg = graph_svg(molecules("N#Cc1ccccc1C(=O)[O-]")[0])
+    assert sorted(words(svg)) == ["N", "O", "O⁻"]
+    assert len(lines(svg, **{"stroke-dasharray": None})) == 6 + 3 + 2 + 3
+    assert len(lines(svg)) == 14 + 6
+
+
+@pytest.mark.parametrize("rdkit", [True, False])
+def test_a_ring_is_a_regular_polygon(rdkit, monkeypatch):
+    monkeypatch.setattr(layout, "_has_rdkit", lambda: rdkit)
+    ring = np.array(lines(graph_svg(molecules("C1CCCCC1")[0])))
+    corners = np.unique(ring.reshape(-1, 2), axis=0)
+    assert np.ptp(lengths(ring)) < 4
+    assert np.ptp(np.linalg.norm(corners - corners.mean(axis=0), axis=1)) < 4
+
+
+def test_vertices_stand_at_their_coordinates_with_y_upwards():
+    letter = nx.path_graph(3)
+    for vertex, (x, y) in enumerate([(0.0, 4.0), (0.0, 0.5), (2.0, 0.5)]):
+        letter.add_node(vertex, x=x, y=y)
+    top, corner, foot = dots(drawn(letter))
+    assert top[0] == corner[0] < foot[0] and top[1] < corner[1] == foot[1]
+    assert (foot[0] - corner[0]) / (corner[1] - top[1]) == pytest.approx(2 / 3.5, abs=0.01)
+
+
+def test_a_dense_network_is_its_matrix_in_red_and_blue(random):
+    weights = random.choice([-1, 1], (20, 20)) * random.uniform(0.3, 1, (20, 20))
+    np.fill_diagonal(weights, 0)
+    (image,) = heat_maps(drawn(weights))
+    assert np.array_equal(np.sign(image[..., 0] - image[..., 2]), np.sign(weights))
+
+
+def test_a_large_graph_makes_a_small_picture():
+    svg = drawn(nx.gnm_random_graph(2000, 9000, seed=0), size=100)
+    assert heat_maps(svg)[0].shape == (100, 100, 3) and len(svg) < 20_000
+
+
+def test_a_mean_is_shaded_by_the_share_of_members():
+    svg = graph_svg(gq.mean([nx.path_graph(5)] * 3 + [nx.path_graph(6)] * 2))
+    assert (len(dots(svg, opacity=None)), len(lines(svg, opacity=None))) == (5, 4)
+    assert (len(dots(svg, opacity="0.4")), len(lines(svg, opacity="0.4"))) == (1, 1)
+    assert sum("40% of members" in title.text for title in elements(svg, "title")) == 1
+
+
+def test_an_alignment_highlights_what_agrees():
+    x, y = molecules("CCCCO", "NCCCC")
+    svg = alignment_svg(x, y, gq.align(x, y).mapping)
+    assert len(dots(svg, stroke=HIGHLIGHT)) == 2 * 4
+    assert len(lines(svg, stroke=HIGHLIGHT)) == 2 * 4
+    assert not dots(alignment_svg(x, y, [-1] * 5), stroke=HIGHLIGHT)
+
+
+def test_aligned_heat_maps_have_one_order(random):
+    weights, order = random.normal(size=(12, 12)), random.permutation(12)
+    x, y = gq.read([weights, weights[np.ix_(order, order)]])
+    assert np.array_equal(*heat_maps(alignment_svg(x, y, np.argsort(order))))
+
+
+@pytest.mark.parametrize(
+    "graph", [nx.star_graph(9), nx.complete_graph(7), nx.empty_graph(6), nx.balanced_tree(2, 4)]
+)
+def test_a_layout_keeps_vertices_apart_and_never_changes(graph):
+    assert pdist(dots(drawn(graph))).min() > 12
+    assert drawn(graph) == drawn(graph.copy())
+
+
+@given(st.integers(0, 7), st.integers(0, 10**6), st.booleans(), st.booleans())
+def test_any_graph_can_be_drawn(order, seed, directed, placed):
+    random, graph = np.random.default_rng(seed), nx.MultiDiGraph() if directed else nx.MultiGraph()
+    for vertex in range(order):
+        graph.add_node(vertex, **({"pos": random.integers(2, size=2) * 1.5} if placed else {}))
+    for a, b in random.integers(order or 1, size=(random.integers(2 * order + 1), 2)).tolist():
+        graph.add_edge(a, b, weight=random.normal())
+    x, y = gq.read([graph, graph.subgraph(range(order // 2))])
+    assert len(dots(graph_svg(x))) == order
+    mean = gq.mean([x, y], aligned=False)
+    for svg in graph_svg(mean), alignment_svg(x, mean, gq.align(x, mean).mapping):
+        assert all(0 <= number <= 400 for dot in dots(svg) for number in dot)
+        assert "nan" not in svg
+
+
+def test_users_text_stays_text():
+    graph = nx.relabel_nodes(nx.path_graph(2), {0: HOSTILE})
+    nx.set_node_attributes(graph, {HOSTILE: "<", 1: "\x00"}, "label")
+    (x,) = gq.read([graph])
+    for svg in graph_svg(x), gallery_svg([x], [HOSTILE]), alignment_svg(x, x, [0, 1], 99, HOSTILE):
+        assert "<" in words(svg) and not elements(svg, "script")
