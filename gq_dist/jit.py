@@ -7,10 +7,15 @@ counting, which would otherwise cost more than a small alignment.
 import hashlib
 import logging
 import os
+import pickle
 import re
+import shutil
 import sys
 import tempfile
-from collections.abc import Callable
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, cached_property, update_wrapper
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -18,12 +23,13 @@ from typing import Any, TypeVar, cast
 import llvmlite.binding
 import numba
 import platformdirs
-from filelock import FileLock
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No fastmath: results must be the same bit for bit on every CPU.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_LONGEST_WAIT_SECONDS = 300
+_settings_lock = threading.Lock()
 _log = logging.getLogger(__name__)
 
 
@@ -61,18 +67,26 @@ class _Kernel:
         return self._compiled(*arguments)
 
     def _load(self, signature: tuple[Any, ...]) -> Callable[..., Any]:
-        """One process compiles while the others wait, and then read its result."""
-        self._folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(self._folder / "lock"):
-            dispatcher = numba.njit(nogil=True, **_OPTIONS)(self._function)
+        """A folder holds one kernel for one CPU, and numba renames each file into place. So those
+        who write at once write the same, and no lock has to work between machines."""
+        dispatcher = numba.njit(nogil=True, **_OPTIONS)(self._function)
+        with _settings_lock:
             users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(self._folder)
             try:
                 dispatcher.enable_caching()
             finally:
                 numba.config.CACHE_DIR = users_folder
-            if not any(self._folder.rglob("*.nbc")):
-                _announce_compilation()
-            dispatcher.compile(signature)
+        stored = Path(dispatcher.stats.cache_path)
+        if any(stored.glob("*.nbc")):
+            try:
+                _compile(dispatcher, signature)
+            except (EOFError, pickle.UnpicklingError):  # cut short by a crash of the machine
+                shutil.rmtree(stored, ignore_errors=True)
+        if not dispatcher.signatures:
+            with _one_on_this_machine(self._folder.name):
+                if not any(stored.glob("*.nbc")):
+                    _announce_compilation()
+                _compile(dispatcher, signature)
         return cast(Callable[..., Any], dispatcher)
 
     @cached_property
@@ -93,15 +107,46 @@ def _sources(module: str) -> frozenset[bytes]:
     return frozenset([text]).union(*(_sources(name.decode()) for name in imported))
 
 
+def _compile(dispatcher: Any, signature: tuple[Any, ...]) -> None:
+    try:
+        dispatcher.compile(signature)
+    except OSError:
+        if not dispatcher.signatures:  # else there was only no room to keep the result
+            raise
+
+
+@contextmanager
+def _one_on_this_machine(name: str) -> Iterator[None]:
+    """Saves work: the others wait and then read the result. Without it, they compile too."""
+    from filelock import FileLock
+
+    with ExitStack() as held:
+        with suppress(OSError, NotImplementedError):
+            held.enter_context(FileLock(_machine_folder() / f"{name}.lock", _LONGEST_WAIT_SECONDS))
+        yield
+
+
 @cache
 def _cache_root() -> Path:
     root = Path(os.environ.get("GQ_CACHE_DIR") or platformdirs.user_cache_path("gq_dist"))
     try:
         root.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=root).close()
-    except OSError:  # a read-only home: compile for this process alone
-        return Path(_private_folder().name)
+    except OSError:  # a read-only home
+        return _machine_folder()
     return root
+
+
+@cache
+def _machine_folder() -> Path:
+    """Shared by this user's processes here. Code is loaded from it, so no one else may write it."""
+    folder = Path(tempfile.gettempdir(), f"gq-kernels-{os.getuid()}")
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, exist_ok=True)
+        status = folder.lstat()
+        if status.st_uid == os.getuid() and not status.st_mode & 0o077:
+            return folder
+    return Path(_private_folder().name)
 
 
 @cache
@@ -111,4 +156,11 @@ def _private_folder() -> tempfile.TemporaryDirectory[str]:
 
 @cache
 def _announce_compilation() -> None:
-    _log.warning("Compiling kernels for this CPU: once for each, and under a minute for all.")
+    """Once for all the processes that share the cache."""
+    marker = _cache_root() / "compiling"
+    with suppress(OSError):
+        if time.time() - marker.stat().st_mtime > _LONGEST_WAIT_SECONDS:
+            marker.unlink()
+    with suppress(OSError):
+        marker.touch(exist_ok=False)
+        _log.warning("Compiling kernels for this CPU: once for each, and under a minute for all.")

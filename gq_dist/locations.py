@@ -15,6 +15,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
 
+from gq_dist.errors import InputError
+
 _REQUESTS_AT_ONCE = 16
 _URL_SECRET = re.compile(r"://[^/]*:[^/]*@|[?&][^=&/]*(sig|token|key|password)[^=&/]*=", re.I)
 
@@ -25,7 +27,7 @@ def as_path(location: str | os.PathLike[str]) -> Path:
     if "://" not in str(location):
         return Path(location)
     if _URL_SECRET.search(str(location)):
-        raise ValueError(
+        raise InputError(
             "A URL must not hold a password or a signature, because gq prints and records "
             "locations. Put credentials in the environment or in fsspec's configuration."
         )
@@ -159,7 +161,7 @@ def _url_path(location: Any) -> Path:
             path = UPath(path, use_listings_cache=False)
         path.fs  # noqa: B018 (finds the store's package now, while the URL can be named)
     except (ImportError, ValueError) as error:
-        raise ValueError(f"Cannot open {location}: {error}") from None
+        raise InputError(f"Cannot open {location}: {error}") from None
     return cast(Path, path)
 
 

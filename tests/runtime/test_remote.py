@@ -126,12 +126,12 @@ def test_a_stamp_follows_the_file(store):
 
 @pytest.mark.parametrize("url", ["memory://me:hunter2@host/a", "memory://a?Signature=hunter2"])
 def test_a_secret_in_a_url_is_refused_and_not_repeated(url):
-    with pytest.raises(ValueError, match="must not hold a password") as raised:
+    with pytest.raises(InputError, match="must not hold a password") as raised:
         locations.as_path(url)
     assert "hunter2" not in str(raised.value)
 
 
 def test_other_urls(tmp_path):
     assert locations.as_path(tmp_path.as_uri()) == tmp_path
-    with pytest.raises(ValueError, match="Cannot open s4://bucket/a"):
+    with pytest.raises(InputError, match="Cannot open s4://bucket/a"):
         locations.as_path("s4://bucket/a")
