@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from functools import cached_property
 from numbers import Integral
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -26,6 +27,7 @@ from gq_dist.learn.labelling import label_all
 from gq_dist.learn.model import Model
 from gq_dist.learn.settings import Method, Settings
 from gq_dist.learn.spaces import space_for
+from gq_dist.locations import as_path
 from gq_dist.matching.efforts import Effort
 from gq_dist.runtime.events import Listener, ignore
 from gq_dist.runtime.storage import StrPath
@@ -39,6 +41,7 @@ if TYPE_CHECKING:
 class _Quantizer(ClusterMixin, BaseEstimator):
     _METHOD: ClassVar[Method]
     _model: Model
+    _run: Path | None = None  # where it was loaded from
 
     def __init__(
         self,
@@ -128,10 +131,10 @@ class _Quantizer(ClusterMixin, BaseEstimator):
             state.pop("labels_", None)
         return state
 
-    def _adopt(self, model: Model) -> Self:
+    def _adopt(self, model: Model, run: Path | None = None) -> Self:
         for stale in ("cluster_centers_", "labels_"):
             self.__dict__.pop(stale, None)
-        self._model = model
+        self._model, self._run = model, run
         self.distortion_, self.cluster_sizes_ = model.distortion, model.sizes
         self.history_, self.n_iter_ = list(model.state.history), len(model.state.history)
         self.schema_, self.excess_ = model.space.schema, model.excess
@@ -265,7 +268,7 @@ def load(path: StrPath) -> GraphKMeans | MiniBatchGraphKMeans:
         aligned=settings.aligned,
         random_state=settings.seed,
     )
-    return estimator._adopt(model)
+    return estimator._adopt(model, as_path(path).resolve())
 
 
 def _seed_from(random_state: Any) -> Any:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gq_dist.api import exports
 from gq_dist.api.resources import Resources
-from gq_dist.api.sources import OWN_CORPUS, Source
+from gq_dist.api.sources import OWN_CORPUS, Source, record_corpus
 from gq_dist.api.tables import claim_table
 from gq_dist.corpus.ingest import check_strictly
 from gq_dist.corpus.reader import Corpus, is_corpus, open_corpus
@@ -39,6 +39,7 @@ def fit_run(
             resources.listener(Note(f"Continuing {path} from its checkpoint."))
         with source.opened(resources, output.path) as corpus:
             chosen = settings.for_job(len(corpus), corpus.vertex_count)
+            record_corpus(corpus, output)
             with resources.data(corpus, corpus.schema) as data:
                 space = space_for(data, chosen)
                 resources.listener(Note(describe_job(data, chosen)))

@@ -18,6 +18,7 @@ from gq_dist.learn.labelling import Labelling
 from gq_dist.learn.settings import Settings
 from gq_dist.learn.shelf import FolderShelf
 from gq_dist.learn.state import State
+from gq_dist.locations import as_path, make_folder
 from gq_dist.quantize.encoder import Codebook
 from gq_dist.quantize.space import MeanSpace
 from gq_dist.quantize.sums import entropy
@@ -72,7 +73,7 @@ class Model:
     @classmethod
     def load(cls, path: StrPath) -> Model:
         require_finished(path, KIND)
-        folder = Path(path).resolve()
+        folder = as_path(path).resolve()
         arrays, header = read_arrays(folder / MODEL_FILE)
         check_format(header, FORMAT, VERSION, path)
         settings, schema = Settings(**header["settings"]), Schema.from_dict(header["schema"])
@@ -108,5 +109,5 @@ class Model:
 
 
 def labels_shelf(run: Path) -> FolderShelf:
-    (run / LABELS_FOLDER).mkdir(exist_ok=True)
+    make_folder(run / LABELS_FOLDER)
     return FolderShelf(run / LABELS_FOLDER)

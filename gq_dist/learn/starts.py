@@ -12,12 +12,14 @@ from functools import partial
 import numpy as np
 
 from gq_dist.graphs.batch import GraphBatch
-from gq_dist.graphs.features import Features
+from gq_dist.graphs.features import Features, Floats
+from gq_dist.graphs.ragged import Integers
 from gq_dist.learn import lloyd, sgg
 from gq_dist.learn.seeding import seeds
 from gq_dist.learn.state import State
 from gq_dist.learn.tasks import total_cost
 from gq_dist.learn.training import Training
+from gq_dist.quantize.encoder import Codebook
 from gq_dist.runtime.events import Advanced, Note, Stepped
 
 _LOOPS = {"lloyd": lloyd.iterate, "sgg": sgg.iterate}
@@ -74,7 +76,8 @@ def _warmed_up(training: Training) -> Features:
         if k > _MOST_MERGED:
             return seeds(training)
         wider = _briefly(training, k + k // 2, _STEPS_BEFORE_MERGING)
-        return _merged(_run(wider, "spares", lambda: seeds(wider)), k)
+        state = _run(wider, "spares", lambda: seeds(wider))
+        return state.codebook.codes.features.take(merged(state.codebook, state.carried["seen"], k))
 
     if training.settings.method == "sgg":
         return with_spares()
@@ -90,11 +93,11 @@ def _briefly(training: Training, k: int, steps: int) -> Training:
     return replace(training, settings=changes)
 
 
-def _merged(state: State, k: int) -> Features:
-    """Ward's rule: of the two regions whose union adds the least cost, the smaller one goes."""
-    codes, sizes = state.codebook.codes, state.carried["seen"] + 1e-9
+def merged(codebook: Codebook, sizes: Floats, k: int) -> Integers:
+    """The k that survive. By Ward's rule, of the two regions closest to one, the smaller goes."""
+    codes, sizes = codebook.codes, sizes + 1e-9
     alive = np.arange(len(codes))
-    costs = state.codebook.aligner.cost_matrix(codes, codes, alive, alive, 1.0)
+    costs = codebook.aligner.cost_matrix(codes, codes, alive, alive, 1.0)
     np.fill_diagonal(costs, np.inf)
     while len(alive) > k:
         own = sizes[alive]
@@ -102,7 +105,7 @@ def _merged(state: State, k: int) -> Features:
         smaller, larger = sorted(alive[list(divmod(added.argmin(), len(alive)))], key=sizes.item)
         sizes[larger] += sizes[smaller]
         alive = alive[alive != smaller]
-    return codes.features.take(alive)
+    return alive
 
 
 def _score(training: Training, state: State) -> float:

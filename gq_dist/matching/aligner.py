@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gq_dist.errors import InputError, whole_number
 from gq_dist.graphs.batch import GraphBatch
@@ -81,6 +82,14 @@ class Aligner:
             found = self.align(xs, ys, left, right, budget).costs
             costs[start : start + height] = found.reshape(len(some), len(columns))
         return costs
+
+    def may_be_nearest(
+        self, xs: GraphBatch, ys: GraphBatch, rows: Integers, candidates: Integers
+    ) -> NDArray[np.bool_]:
+        """Rules out giants: a distance lies between the difference and the sum of the lengths."""
+        own = np.sqrt(xs.prepared.squared_lengths[rows])[:, None]
+        lengths = np.sqrt(ys.prepared.squared_lengths)[candidates]
+        return lengths - own <= own + lengths.min(axis=1, keepdims=True)
 
     def distances(self, costs: Floats) -> Floats:
         return np.sqrt(costs)

@@ -45,16 +45,21 @@ class Codebook:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def nearest(self, graphs: GraphBatch, rows: Integers, seed: int = 0) -> Pairs:
-        """Each of these graphs paired with its code graph."""
+    def nearest(
+        self, graphs: GraphBatch, rows: Integers, seed: int = 0, barred: Integers | None = None
+    ) -> Pairs:
+        """Each of these graphs paired with its code graph, which is not the one in `barred`."""
         height = rows_at_once(graphs, len(self) if self.screen is None else self.race.width)
-        starts = range(0, max(len(rows), 1), height)
-        return Pairs.concatenate(
-            [self._race(graphs, rows[at : at + height], seed) for at in starts]
-        )
+        races = []
+        for start in range(0, max(len(rows), 1), height):
+            some = slice(start, start + height)
+            codes = self._candidates(graphs, rows[some], None if barred is None else barred[some])
+            races.append(self._race(graphs, rows[some], codes, seed))
+        return Pairs.concatenate(races)
 
-    def _race(self, graphs: GraphBatch, rows: Integers, seed: int) -> Pairs:
-        runners, right = self._candidates(graphs, rows)
+    def _race(self, graphs: GraphBatch, rows: Integers, codes: Integers, seed: int) -> Pairs:
+        runners, columns = np.nonzero(self.aligner.may_be_nearest(graphs, self.codes, rows, codes))
+        right = codes[runners, columns]
         pairs = self.aligner.align(graphs, self.codes, rows[runners], right, self.race.budget, seed)
         if self.race.exact:
             self.aligner.prove(graphs, self.codes, pairs, None)
@@ -64,17 +69,17 @@ class Codebook:
             self.aligner.improve(graphs, self.codes, pairs, stage.budget, seed + turn, warm=False)
         return pairs.take(_leading(runners, pairs, 1, 0.0))
 
-    def _candidates(self, graphs: GraphBatch, rows: Integers) -> tuple[Integers, Integers]:
-        """Pairs of a position in `rows` and a code graph, in that order."""
-        if self.screen is None or self.race.width >= len(self):
+    def _candidates(self, graphs: GraphBatch, rows: Integers, barred: Integers | None) -> Integers:
+        """A row of code graphs for each graph."""
+        width = self.race.width + (barred is not None)
+        if self.screen is None or width >= len(self):
             codes = np.broadcast_to(np.arange(len(self)), (len(rows), len(self)))
         else:
-            codes = self.screen.shortlist(graphs, rows, self.race.width)
-        # A distance lies between the difference and the sum of the lengths. That rules out giants.
-        own = np.sqrt(graphs.prepared.squared_lengths[rows])[:, None]
-        lengths = np.sqrt(self.codes.prepared.squared_lengths)[codes]
-        runners, columns = np.nonzero(lengths - own <= own + lengths.min(axis=1, keepdims=True))
-        return runners, codes[runners, columns]
+            codes = self.screen.shortlist(graphs, rows, width)
+        if barred is None:
+            return codes
+        allowed_first = np.argsort(codes == barred[:, None], axis=1, kind="stable")
+        return np.take_along_axis(codes, allowed_first[:, :-1], axis=1)
 
 
 def _leading(runners: Integers, pairs: Pairs, keep: int, margin: float) -> Integers:

@@ -1,6 +1,7 @@
 """Runs the real `gq`, and reads and spoils what it writes."""
 
 import csv
+import json
 import os
 import signal
 import subprocess
@@ -89,9 +90,16 @@ def stop_at(command, pattern, number=signal.SIGKILL):
 def snapshot(folder="."):
     """The content of each file, and None for each folder."""
     return {
-        str(path.relative_to(folder)): path.read_bytes() if path.is_file() else None
+        str(path.relative_to(folder)): _content(path) if path.is_file() else None
         for path in Path(folder).rglob("*")
     }
+
+
+def _content(file):
+    """A run also notes where its corpus was, which differs between folders."""
+    if file.name == "corpus.json":
+        return json.loads(file.read_text())["content"]["fingerprint"]
+    return file.read_bytes()
 
 
 def stamps(pattern):
