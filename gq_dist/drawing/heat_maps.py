@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import base64
 import io
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gq_dist.drawing.sketch import Sketch
-from gq_dist.drawing.svg import MUTED, RULE, SIDE, text
+from gq_dist.drawing.svg import HIGHLIGHT, MUTED, RULE, SIDE, text
 from gq_dist.graphs.features import Floats
 from gq_dist.graphs.ragged import Integers
 
 _STEPS = 15  # of colour on each side of zero; more would only make the image larger
+_MARK = 2 * _STEPS + 1  # the colour after the ramp's
 _RAMP = np.array([[20, 60, 130], [110, 170, 215], [255, 255, 255], [240, 140, 90], [150, 20, 40]])
 _HEAVY_TAILED = 20  # the ratio of large to median weights from which colours are logarithmic
 _LEFT, _TOP, _WIDTH = 26, 8, 348
@@ -46,24 +48,45 @@ def cell_values(sketch: Sketch) -> Floats:
     return sketch.edge_shares if sketch.weights is None else sketch.weights * sketch.edge_shares
 
 
-def heat_map(sketch: Sketch, scale: Scale, rows: Integers, pixels: int) -> str:
-    """Vertex v is drawn in row `rows[v]`. With more rows than pixels, blocks are averaged."""
-    order = int(rows.max(initial=0)) + 1
-    block = -(-order // pixels)
-    side, ends, levels = -(-order // block), rows[sketch.ends], scale.levels(cell_values(sketch))
-    if not sketch.directed:
-        mirrored = ends[:, 0] != ends[:, 1]
-        ends, levels = np.vstack([ends, ends[mirrored, ::-1]]), np.append(levels, levels[mirrored])
-    cells = ends // block @ np.array([side, 1])
-    sums = np.bincount(cells, levels, side * side)
-    # Averaging over the empty cells too would fade a large sparse graph away.
-    sparse = len(cells) < order**2 / 20
-    means = sums / (np.maximum(np.bincount(cells, minlength=side**2), 1) if sparse else block**2)
+def agreeing(sketch: Sketch, other: Sketch, mapping: Integers) -> Integers:
+    """The edges whose images in `other` have the same sign, and a weight within a factor of 2."""
+    own = cell_values(sketch)
+    theirs = np.append(cell_values(other), 0)[other.edges_between(mapping[sketch.ends])]
+    return np.flatnonzero((own * theirs > 0) & (2 * own**2 + 2 * theirs**2 <= 5 * own * theirs))
+
+
+def heat_map(
+    sketch: Sketch, scale: Scale, rows: Integers, pixels: int, shared: Integers | None
+) -> str:
+    """Vertex v is drawn in row `rows[v]`. With more rows than pixels, blocks are averaged.
+
+    The lower half of an undirected graph would only repeat the upper, so it marks `shared` edges.
+    """
+    colours = _colours(_matrix(sketch, scale.levels(cell_values(sketch)), rows, pixels))
+    if shared is not None and not sketch.directed:
+        marks = _matrix(sketch, np.bincount(shared, minlength=len(sketch.ends)), rows, pixels)
+        present = _matrix(sketch, np.ones(len(sketch.ends)), rows, pixels)
+        lower = np.tri(len(colours), k=-1, dtype=np.bool_)
+        colours[lower] = np.where(2 * marks > present, _MARK, _STEPS)[lower]
     frame = f'x="{_LEFT}" y="{_TOP}" width="{_WIDTH}" height="{_WIDTH}"'
     return (
-        f'<image {frame} style="image-rendering:pixelated" href="{_png(means.reshape(side, -1))}"/>'
+        f'<image {frame} style="image-rendering:pixelated" href="{_png(colours)}"/>'
         f'<rect {frame} fill="none" stroke="{RULE}" stroke-width="2"/>{_legend(scale)}'
     )
+
+
+def _matrix(sketch: Sketch, values: NDArray[Any], rows: Integers, pixels: int) -> Floats:
+    order, ends = int(rows.max(initial=0)) + 1, rows[sketch.ends]
+    block = -(-order // pixels)
+    side = -(-order // block)
+    if not sketch.directed:
+        mirrored = ends[:, 0] != ends[:, 1]
+        ends, values = np.vstack([ends, ends[mirrored, ::-1]]), np.append(values, values[mirrored])
+    cells = ends // block @ np.array([side, 1])
+    # Averaging over the empty cells too would fade a large sparse graph away.
+    sparse = len(cells) < order**2 / 20
+    counts = np.maximum(np.bincount(cells, minlength=side**2), 1) if sparse else block**2
+    return (np.bincount(cells, values, side**2) / counts).reshape(side, side)
 
 
 def _legend(scale: Scale) -> str:
@@ -71,19 +94,22 @@ def _legend(scale: Scale) -> str:
     least, most = f"{-scale.limit * scale.signed or 0:.2g}", f"{scale.limit:.2g}"
     return (
         f'<image x="130" y="{y - 6}" width="110" height="12" preserveAspectRatio="none" '
-        f'href="{_png(levels[None])}"/>'
+        f'href="{_png(_colours(levels[None]))}"/>'
         + text(122, y, least, 22, MUTED, ' text-anchor="end"')
         + text(248, y, most + " log" * (scale.knee is not None), 22, MUTED, ' text-anchor="start"')
     )
 
 
-def _png(levels: Floats) -> str:
+def _colours(levels: Floats) -> NDArray[np.uint8]:
+    return np.rint((np.clip(levels, -1, 1) + 1) * _STEPS).astype(np.uint8)
+
+
+def _png(colours: NDArray[np.uint8]) -> str:
     from PIL import Image
 
-    image = Image.fromarray(np.rint((np.clip(levels, -1, 1) + 1) * _STEPS).astype(np.uint8))
     stops = np.linspace(0, len(_RAMP) - 1, 2 * _STEPS + 1)
-    colours = [np.interp(stops, np.arange(len(_RAMP)), channel) for channel in _RAMP.T]
-    image.putpalette(np.array(colours, np.uint8).T.tobytes())
-    file = io.BytesIO()
+    ramp = np.array([np.interp(stops, range(len(_RAMP)), each) for each in _RAMP.T], np.uint8)
+    image, file = Image.fromarray(colours), io.BytesIO()
+    image.putpalette(ramp.T.tobytes() + bytes.fromhex(HIGHLIGHT[1:]))
     image.save(file, "png")
     return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()

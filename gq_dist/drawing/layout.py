@@ -58,10 +58,10 @@ def _skeleton(sketch: Sketch) -> Integers:
             piece[vertex] = vertex = piece[piece[vertex]]
         return vertex
 
-    usable = np.flatnonzero(sketch.drawn_edges)
+    usable = np.flatnonzero(sketch.drawn_vertices[sketch.ends].all(axis=1))
     usable = usable[np.argsort(-sketch.prominence[usable], kind="stable")]
     ends, shares = np.sort(sketch.ends[usable]), sketch.prominence[usable]
-    usual = shares >= MAJORITY * sketch.vertex_shares[ends].min(axis=1)
+    usual = (shares >= MAJORITY * sketch.vertex_shares[ends].min(axis=1)) | (not sketch.is_mean)
     kept: dict[tuple[int, int], None] = {}
     for (a, b), is_usual in zip(ends.tolist(), usual.tolist(), strict=True):
         if a != b and (is_usual or root(a) != root(b)):

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from gq_dist.drawing import diagrams
 from gq_dist.drawing.diagrams import Frame
-from gq_dist.drawing.heat_maps import Scale, cell_values, heat_map
+from gq_dist.drawing.heat_maps import Scale, agreeing, cell_values, heat_map
 from gq_dist.drawing.layout import Points, is_placed, layout, turned_like
 from gq_dist.drawing.sketch import Sketch
 from gq_dist.drawing.svg import MUTED, SIDE, document, moved, shortened, text
@@ -47,6 +47,7 @@ class Picture:
         if self.kind == "heat map":
             other.kind, other.scale, other.rows = self.kind, self.scale, mapping.copy()
             other.rows[mapping < 0] = self.sketch.order + np.arange(np.count_nonzero(mapping < 0))
+            other.shared = np.flatnonzero(mapping >= 0), agreeing(sketch, self.sketch, mapping)
         elif other.kind != "heat map":
             other.shared = sketch.shared_with(self.sketch, mapping)
             if not is_placed(sketch):
@@ -58,7 +59,9 @@ class Picture:
 
     def body(self, size: int, tooltips: bool = False) -> str:
         if self.kind == "heat map":
-            return heat_map(self.sketch, self.scale, self.rows, size)
+            return heat_map(
+                self.sketch, self.scale, self.rows, size, self.shared and self.shared[1]
+            )
         if np.isnan(self.points).all():
             return text(SIDE / 2, SIDE / 2, "no vertices", 36, MUTED)
         drawn = self.sketch, self.frame.put(self.points), self.frame.unit
@@ -92,7 +95,8 @@ def alignment_svg(
     sources = np.full(y.order, -1)
     sources[images[matched]] = matched
     second = first.of_aligned(Sketch.of(y), sources)
-    first.shared = first.sketch.shared_with(second.sketch, images)
+    if first.kind != "heat map":
+        first.shared = first.sketch.shared_with(second.sketch, images)
     body = (
         first.body(size, tooltips=True)
         + first.numbers({vertex: vertex for vertex in matched})

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -81,15 +81,19 @@ class Sketch:
         return len(self.labels)
 
     @cached_property
-    def drawn_edges(self) -> NDArray[np.bool_]:
-        return (self.edge_shares >= _FAINTEST) & (self.vertex_shares >= _FAINTEST)[self.ends].all(1)
+    def drawn_vertices(self) -> NDArray[np.bool_]:
+        """Of a mean, those that most members have, and rarer ones that hang on to these."""
+        shares = self.vertex_shares
+        drawn = (shares >= min(MAJORITY, shares.max(initial=0))) | (not self.is_mean)
+        links = self.ends[(self.edge_shares >= _FAINTEST) & (shares >= _FAINTEST)[self.ends].all(1)]
+        while len(reached := links[drawn[links[:, 0]] != drawn[links[:, 1]]]):
+            drawn[reached] = True
+        return drawn
 
     @cached_property
-    def drawn_vertices(self) -> NDArray[np.bool_]:
-        """A rare vertex without an edge to show would only float about."""
-        drawn = self.vertex_shares >= (MAJORITY if len(self.ends) else _FAINTEST)
-        drawn[self.ends[self.drawn_edges]] = True
-        return drawn
+    def drawn_edges(self) -> NDArray[np.bool_]:
+        common = (self.edge_shares >= _FAINTEST) | (not self.is_mean)
+        return common & self.drawn_vertices[self.ends].all(axis=1)
 
     @cached_property
     def prominence(self) -> Floats:
@@ -126,6 +130,16 @@ class Sketch:
         edges = np.flatnonzero(np.append(other.prominence >= MAJORITY, False)[twins])
         labels = np.array(self.edge_labels, object), np.array(other.edge_labels, object)
         return np.array(alike, np.int64), edges[labels[0][edges] == labels[1][twins[edges]]]
+
+    def shaded_by(self, members: Sequence[tuple[Sketch, Integers]]) -> Sketch:
+        """A graph that is no mean, with the shares of these graphs, given their mappings to it."""
+        vertices, edges = np.zeros(self.order), np.zeros(len(self.ends))
+        for member, mapping in members:
+            own_vertices, own_edges = member.shared_with(self, mapping)
+            vertices[mapping[own_vertices]] += 1 / len(members)
+            edges[self.edges_between(mapping[member.ends[own_edges]])] += 1 / len(members)
+        parallel = self.edges_between(self.ends)
+        return replace(self, vertex_shares=vertices, edge_shares=edges[parallel], is_mean=False)
 
     def edges_between(self, pairs: Integers) -> Integers:
         """For each pair of vertices, the edge that joins them, or -1. Vertex -1 has none."""

@@ -7,6 +7,8 @@ from scipy.spatial.distance import pdist
 
 import gq_dist as gq
 from gq_dist.drawing import alignment_svg, gallery_svg, graph_svg, layout
+from gq_dist.drawing.pictures import Picture
+from gq_dist.drawing.sketch import Sketch
 from gq_dist.drawing.svg import HIGHLIGHT
 from tests.drawing.reading import HOSTILE, dots, elements, heat_maps, lines, words
 
@@ -111,3 +113,19 @@ def test_users_text_stays_text():
     (x,) = gq.read([graph])
     for svg in graph_svg(x), gallery_svg([x], [HOSTILE]), alignment_svg(x, x, [0, 1], 99, HOSTILE):
         assert "<" in words(svg) and not elements(svg, "script")
+
+
+def test_a_heat_map_marks_agreeing_weights_below_its_diagonal(random):
+    upper = np.triu(random.uniform(0.5, 1, (12, 12)), 1)
+    factors = random.choice([-1, 0.4, 0.6, 1.9, 2.1], (12, 12))
+    x, y = gq.read([each + each.T for each in (upper, upper * factors)])
+    marked = (heat_maps(alignment_svg(x, y, np.arange(12)))[1] == (255, 224, 138)).all(axis=2)
+    assert np.array_equal(marked.T, (upper > 0) & np.isin(factors, [0.6, 1.9]))
+
+
+def test_a_graph_that_is_no_mean_is_shaded_by_its_members_and_stays_whole():
+    short, whole = map(Sketch.of, gq.read([nx.path_graph(2), nx.path_graph(3)]))
+    shaded = whole.shaded_by([(short, np.array([1, 0]))] * 9 + [(whole, np.arange(3))])
+    assert shaded.vertex_shares == pytest.approx([1, 1, 0.1])
+    assert shaded.edge_shares == pytest.approx([1, 0.1])
+    assert len(lines(Picture(shaded).svg(100))) == 2

@@ -1,0 +1,40 @@
+"""gq report"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gq_dist.cli.computing import Computing
+from gq_dist.cli.console import show
+from gq_dist.cli.options import Overwrite, Run, grouped, option, path_option
+from gq_dist.cli.paths import check_output
+
+app = typer.Typer()
+
+
+@app.command()
+@grouped
+def report(
+    run: Run,
+    output: Annotated[Path, path_option("-o", "--output", text="The HTML file to write.")],
+    corpus: Annotated[
+        Path | None, path_option("--corpus", text="Where the run's corpus is, if it has moved.")
+    ] = None,
+    clusters: Annotated[int, option(min=1, text="Show at most so many, the largest.")] = 2048,
+    typical: Annotated[int, option(min=0, text="Typical members of each cluster.")] = 3,
+    outliers: Annotated[int, option(min=0, text="Outliers of each cluster.")] = 2,
+    overwrite: Overwrite = False,
+    *,
+    computing: Computing,
+) -> None:
+    """Draw a run's code graphs and their members on one page."""
+    check_output(output, [run])
+    from gq_dist.api.reports import report_run
+    from gq_dist.monitor.report.findings import Extent
+
+    with computing.resources() as resources:
+        page = report_run(resources, run, corpus, Extent(clusters, typical, outliers))
+    page.save(output, overwrite=overwrite)
+    alone = page.why_no_graphs and f" It shows no members: {page.why_no_graphs}"
+    show(f"Wrote {output}.{alone or ''}")

@@ -1,0 +1,54 @@
+"""How much of a clustering is the graphs' size alone."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gq_dist.graphs.batch import GraphBatch
+from gq_dist.graphs.ragged import Integers, owners
+from gq_dist.learn.data import Data
+from gq_dist.monitor.report.association import information_share, variance_share
+
+_GRAPHS_PER_LEVEL, _LEVELS_PER_CLUSTER, _FEWEST_LEVELS = 4, 4, 64
+
+
+@dataclass(frozen=True)
+class Sizes:
+    uniform: bool  # whether all graphs have the same size
+    explained: float | None  # the share of the information in a label that size gives away
+    order_variance: float | None  # the share that lies between the clusters
+    orders: dict[int, tuple[int, int]]  # the least and the greatest in each region
+
+    @classmethod
+    def of(cls, data: Data, positions: Integers, labels: Integers, k: int) -> Sizes:
+        orders, sizes = _orders_and_sizes(data, positions)
+        count = min(len(sizes) // _GRAPHS_PER_LEVEL, max(_LEVELS_PER_CLUSTER * k, _FEWEST_LEVELS))
+        distinct, levels = np.unique(sizes, return_inverse=True)
+        if len(distinct) > count:
+            levels = np.searchsorted(np.sort(sizes), sizes) * max(count, 2) // len(sizes)
+        least, most = np.full(k, orders.max()), np.zeros(k, np.int64)
+        np.minimum.at(least, labels, orders)
+        np.maximum.at(most, labels, orders)
+        return cls(
+            len(distinct) == 1,
+            information_share(labels, levels),
+            variance_share(orders.astype(np.float64), labels),
+            {j: (int(least[j]), int(most[j])) for j in np.unique(labels).tolist()},
+        )
+
+
+def _orders_and_sizes(data: Data, positions: Integers) -> tuple[Integers, Integers]:
+    """A graph's size is the number of its vertices and edges."""
+    source = data.source
+    if not isinstance(source, GraphBatch):
+        before, after = np.split(source.cells_before(np.append(positions, positions + 1)), 2)
+        return source.orders(positions), after - before
+    orders = source.features.orders[positions]
+    if source.table is not None:
+        return orders, orders + np.diff(source.table.edge_offsets)[positions]
+    entries = source.features.take(positions)
+    ends = np.sort([entries.rows, entries.columns], axis=0)
+    graphs, low, high = np.unique([owners(entries.entry_offsets), *ends], axis=1)
+    return orders, orders + np.bincount(graphs[low != high], minlength=len(positions))

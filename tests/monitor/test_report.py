@@ -1,0 +1,130 @@
+import re
+from html.parser import HTMLParser
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import gq_dist as gq
+from gq_dist.api.reports import report
+from gq_dist.drawing.svg import HIGHLIGHT
+from gq_dist.monitor.report import findings
+from tests.drawing.reading import HOSTILE
+
+
+def named(graph, name):
+    graph.name = name
+    return graph
+
+
+def families():
+    """Paths and stars of the same sizes, and one star with a long tail."""
+    paths = [named(nx.path_graph(n), f"path{n}") for n in range(11, 16)]
+    stars = [named(nx.star_graph(n - 1), f"star{n}") for n in range(11, 16)]
+    odd = nx.star_graph(9)
+    nx.add_path(odd, range(9, 13))
+    return [*paths * 3, *stars * 4, named(odd, "odd")]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return gq.GraphKMeans(2, random_state=0).fit(families())
+
+
+def articles(page):
+    return re.findall(r"<article.*?</article>", page.html, re.S)
+
+
+def ids(article, heading):
+    group = article.split(f"<h4>{heading}</h4>")[1].split("<h4>")[0]
+    return re.findall(r'<b title="[^"]*">([^<]*)</b>', group)
+
+
+def text_at(page, name):
+    return re.search(rf'id="{name}">([^<]*)<', page.html)[1]
+
+
+def test_it_states_the_models_figures(model):
+    page = report(model, families())
+    shares = np.array([15, 21]) / 36
+    assert text_at(page, "rate") == f"{-(shares * np.log2(shares)).sum():.2f} bits"
+    assert float(text_at(page, "distortion")) == pytest.approx(model.distortion_, rel=1e-3)
+    assert re.findall(r'data-size="(\d+)"', page.html) == ["21", "15"]
+
+
+def test_members_are_the_nearest_and_farthest_different_graphs(model):
+    graphs, stars = families(), articles(report(model, families()))[0]
+    distances = model.encode(graphs).distances
+    nearest = dict.fromkeys(graphs[at].name for at in 15 + np.argsort(distances[15:], stable=True))
+    assert ids(stars, "Typical") == list(nearest)[:3]
+    assert ids(stars, "Outliers")[0] == "odd"
+    assert stars.count("<svg") == 6 and HIGHLIGHT in stars
+
+
+def test_it_tells_structure_from_size(model):
+    assert text_at(report(model, families()), "size-share") == "0%"
+    paths = [nx.path_graph(n) for n in (4, 5, 20, 21)] * 10
+    by_size = gq.GraphKMeans(2, random_state=0).fit(paths)
+    assert text_at(report(by_size, paths), "size-share") == "100%"
+
+
+def test_metadata_is_divided_and_names_are_left_out(model):
+    columns = {
+        "shape": ["chain"] * 15 + ["hub"] * 20 + [None],
+        "serial": [f"n{n}" for n in range(36)],
+    }
+    page = report(model, families(), metadata=columns | {"mass": np.arange(36) + 0.5})
+    stars, paths = articles(page)
+    assert ">hub</b>: 100%" in stars and ">chain</b>: 100%" in paths
+    assert "<b>7.5</b> (4 to 11)" in paths
+    assert "Left out: serial." in page.html
+
+
+def test_a_large_corpus_is_sampled_and_the_page_says_so(model, monkeypatch):
+    monkeypatch.setattr(findings, "SURVEYED", 20)
+    assert "a random sample of 20 graphs" in report(model, families()).html
+
+
+def test_it_shows_as_much_as_is_asked(model):
+    page = report(model, families(), clusters=1, typical=1, outliers=0)
+    assert [each.count("<svg") for each in articles(page)] == [2]
+    assert "the 1 largest of 2 clusters" in page.html
+
+
+def test_without_graphs_it_shows_the_rest_and_says_why(model):
+    page = report(model)
+    assert [each.count("<svg") for each in articles(page)] == [1, 1]
+    assert ids(articles(page)[0], "Outliers")[0] == "odd"
+    assert page.why_no_graphs in page.html
+
+
+@pytest.mark.parametrize("graphs", [families()[1:], families()[::-1]])
+def test_other_graphs_are_refused(model, graphs):
+    with pytest.raises(gq.InputError, match="fitted on"):
+        report(model, graphs)
+
+
+def test_a_corpus_gives_the_page_that_its_graphs_give(model, tmp_path):
+    corpus = gq.ingest(families(), tmp_path / "corpus.zarr")
+    assert report(model, corpus).html == report(model, families()).html
+
+
+def test_odd_graphs_and_empty_clusters():
+    graphs = [nx.empty_graph(0), nx.empty_graph(0), nx.empty_graph(1), nx.empty_graph(1)]
+    page = report(gq.GraphKMeans(3, random_state=0).fit(graphs), graphs)
+    assert "1 of them empty" in page.html and "no vertices" in page.html
+
+
+def test_users_text_stays_text_and_nothing_is_fetched():
+    graphs = [named(nx.path_graph([HOSTILE, *range(n)]), HOSTILE) for n in (1, 2, 8, 9)]
+    for graph in graphs:
+        nx.set_node_attributes(graph, HOSTILE, HOSTILE)
+    model = gq.GraphKMeans(2, random_state=0).fit(graphs)
+    page = report(model, graphs, title=HOSTILE, metadata={HOSTILE: [HOSTILE, "\ud800"] * 2})
+    tags, parser = [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.feed(page.html.encode().decode())
+    assert [tag for tag, _ in tags if tag in ("script", "img", "link")] == ["script"]
+    assert not any(name.startswith("on") or name == "src" for _, each in tags for name in each)
+    assert all(each.get("href", "#").startswith("#") for _, each in tags)
+    assert page.html.count("&lt;script&gt;") > 8 and "\u202e" not in page.html
