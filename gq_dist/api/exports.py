@@ -1,28 +1,31 @@
-"""Labels as a table of id, cluster and distance, written a partition at a time."""
+"""Tables as CSV, Parquet or Zarr, written a block of rows at a time."""
 
-import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gq_dist.errors import InputError
-from gq_dist.learn.labelling import Labelling, column_of
-from gq_dist.runtime.output import claim_file, claim_output
+from gq_dist.formats.writing.cells import write_rows
+from gq_dist.locations import zarr_store
 
-KIND = "label table"
+Columns = dict[str, NDArray[Any]]  # text has the type `object`
 
-_COLUMNS = {"id": "ids", "cluster": "labels", "distance": "distances"}
 _SUFFIXES = (".csv", ".parquet", ".zarr")
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 _ZARR_CHUNK = 1 << 16
+_UNFIT_FOR_ZARR = re.compile(r"[^\w -]|^_")
+
+
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() in _SUFFIXES
 
 
 def check_suffix(path: Path) -> None:
-    if path.suffix.lower() not in _SUFFIXES:
+    if not is_table(path):
         raise InputError(f"{path} must end in {', '.join(_SUFFIXES[:-1])} or {_SUFFIXES[-1]}.")
 
 
@@ -30,87 +33,84 @@ def is_folder(table: Path) -> bool:
     return table.suffix.lower() == ".zarr"
 
 
-def write_labels(labelling: Labelling, path: Path, fingerprint: str, overwrite: bool) -> bool:
-    """Returns False if `path` holds these labels already, which `fingerprint` names."""
-    check_suffix(path)
-    if not is_folder(path):
-        before = path.stat().st_ino if path.exists() else None
-        with claim_file(path, overwrite) as temporary:
-            write_table(labelling, temporary, path)
-        return path.stat().st_ino != before
-    with claim_output(path, {"kind": KIND, "labels": fingerprint}, overwrite) as output:
-        if output.finished:
-            return False
-        try:
-            write_table(labelling, output.path, path)
-        except BaseException:
-            output.discard()  # the next attempt could reuse none of it
-            raise
-        output.finish()
-    return True
+def joined(blocks: Iterable[Columns]) -> Columns:
+    blocks = list(blocks)
+    return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
 
 
-def write_table(labelling: Labelling, path: Path, name: Path) -> None:
-    """Write to `path`, in the format that the suffix of `name` stands for."""
+def with_metadata(columns: Columns, metadata: Mapping[str, NDArray[Any]]) -> Columns:
+    """A user's column never replaces one of ours: its name gets a prefix."""
+    result = dict(columns)
+    for name, values in metadata.items():
+        title = name
+        while not title or title in result or (title != name and title in metadata):
+            title = f"metadata_{title}"
+        result[title] = values
+    return result
+
+
+def write_table(blocks: Iterable[Columns], name: Path, path: Path) -> None:
+    """Write one or more blocks to `path`, in the format that the suffix of `name` stands for."""
     writers = {".csv": _write_csv, ".parquet": _write_parquet, ".zarr": _write_zarr}
-    writers[name.suffix.lower()](labelling, path)
+    rest = iter(blocks)
+    first = next(rest)
+    writers[name.suffix.lower()](first, chain([first], rest), path)
 
 
-def write_csv(path: Path, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(header)
-        writer.writerows(rows)
+def _write_csv(first: Columns, blocks: Iterator[Columns], path: Path) -> None:
+    with path.open("wb") as file:
+        write_rows([first], file)
+        for block in blocks:
+            write_rows(zip(*map(_cells, block.values()), strict=True), file)
 
 
-def as_text(cell: str) -> str:
-    """A spreadsheet would run some texts as a formula, unless an apostrophe comes first."""
-    return f"'{cell}" if _FORMULA.match(cell) and not _PLAIN_NUMBER.fullmatch(cell) else cell
+def _cells(column: NDArray[Any]) -> list[Any]:
+    if column.dtype.kind == "f" and np.isnan(column).any():
+        column = np.where(np.isnan(column), np.array(None), column)
+    return column.tolist()
 
 
-def _tables(labelling: Labelling) -> Iterator[dict[str, np.ndarray]]:
-    for bundle in labelling.bundles():
-        yield {title: column_of(bundle, name) for title, name in _COLUMNS.items()}
-
-
-def _write_csv(labelling: Labelling, path: Path) -> None:
-    rows = (
-        row
-        for table in _tables(labelling)
-        for row in zip(
-            map(as_text, table["id"]),
-            table["cluster"].tolist(),
-            table["distance"].tolist(),
-            strict=True,
-        )
-    )
-    write_csv(path, _COLUMNS, rows)
-
-
-def _write_parquet(labelling: Labelling, path: Path) -> None:
+def _write_parquet(first: Columns, blocks: Iterator[Columns], path: Path) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    schema = pa.schema({"id": pa.string(), "cluster": pa.int64(), "distance": pa.float64()})
+    schema = pa.schema(
+        (name, pa.string() if column.dtype == object else pa.from_numpy_dtype(column.dtype))
+        for name, column in first.items()
+    )
     with pq.ParquetWriter(path, schema, write_page_checksum=True) as writer:
-        for table in _tables(labelling):
-            writer.write_table(pa.table(table, schema))
+        for block in blocks:
+            writer.write_table(pa.table(block, schema))
 
 
-def _write_zarr(labelling: Labelling, path: Path) -> None:
+def _write_zarr(first: Columns, blocks: Iterator[Columns], path: Path) -> None:
     import zarr
     from zarr.codecs import Crc32cCodec, ZstdCodec
 
-    group = zarr.create_group(path, overwrite=True)
-    for title, name in _COLUMNS.items():
-        column = labelling.column(name)
-        array = group.create_array(
-            title,
-            shape=column.shape,
+    group = zarr.create_group(zarr_store(path), overwrite=True)
+    arrays = {
+        name: group.create_array(
+            _UNFIT_FOR_ZARR.sub(lambda found: "%" + found[0].encode().hex("%"), name),
+            shape=(0,),
             chunks=(_ZARR_CHUNK,),
-            dtype=str if name == "ids" else column.dtype,
+            dtype=str if column.dtype == object else column.dtype,
             compressors=[ZstdCodec(), Crc32cCodec()],
             config={"write_empty_chunks": True},
         )
-        for start in range(0, len(column), _ZARR_CHUNK):
-            array[start : start + _ZARR_CHUNK] = column[start : start + _ZARR_CHUNK]
+        for name, column in first.items()
+    }
+    for block in _of_at_least(_ZARR_CHUNK, blocks):
+        for name, array in arrays.items():
+            array.append(block[name])
+
+
+def _of_at_least(rows: int, blocks: Iterator[Columns]) -> Iterator[Columns]:
+    """Appending rewrites the last chunk, so small blocks are gathered first."""
+    waiting, count = [], 0
+    for block in blocks:
+        waiting.append(block)
+        if (count := count + len(next(iter(block.values())))) >= rows:
+            yield joined(waiting)
+            waiting, count = [], 0
+    if count:
+        yield joined(waiting)

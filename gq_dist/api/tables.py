@@ -1,4 +1,4 @@
-"""Claims a table of labels for a long job, which can then be continued or found finished.
+"""Claims a table, or another lone file, for a job that can then be continued or found finished.
 
 A folder records its own job. A lone file cannot, so two hidden names stand beside it:
 
@@ -6,17 +6,21 @@ A folder records its own job. A lone file cannot, so two hidden names stand besi
     .NAME.gq-job.json     the job that wrote the file, and the file's digest
 """
 
-from collections.abc import Callable, Iterator
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from gq_dist.api.exports import check_suffix, is_folder, write_table
+from gq_dist.api.exports import Columns, check_suffix, is_folder, write_table
 from gq_dist.errors import DamagedError, GQError, InputError
-from gq_dist.learn.labelling import Labelling
-from gq_dist.locations import is_remote, occupied
+from gq_dist.locations import is_remote, occupied, stamp
 from gq_dist.runtime.output import Job, Output, claim_file, claim_output
 from gq_dist.runtime.storage import file_digest, read_json, write_json
+
+KIND = "table"
+Writer = Callable[[Path], object]  # writes the content to the path that it is given
 
 
 class Table(NamedTuple):
@@ -25,19 +29,41 @@ class Table(NamedTuple):
     work: Path
     resumed: bool
     replacing: bool  # this attempt, or the one that it continues, may replace older files
-    finish: Callable[[Labelling], None]
+    finish: Callable[[Writer], None]
 
 
 def claim_table(path: Path, job: Job, overwrite: bool) -> AbstractContextManager[Table | None]:
     """Gives None if the table is complete already."""
-    check_suffix(path)
     return (_claim_folder if is_folder(path) else _claim_lone_file)(path, job, overwrite)
+
+
+def save_table(blocks: Callable[[], Iterable[Columns]], path: Path, overwrite: bool) -> bool:
+    """For rows that are quick to make, and need no checkpoint. False if `path` has them already."""
+    check_suffix(path)
+    if not is_folder(path):
+        before = stamp(path)
+        with claim_file(path, overwrite) as temporary:
+            write_table(blocks(), path, temporary)
+        return stamp(path) != before
+    digest = hashlib.sha256()
+    for block in blocks():
+        digest.update(json.dumps({name: each.tolist() for name, each in block.items()}).encode())
+    with claim_output(path, {"kind": KIND, "rows": digest.hexdigest()}, overwrite) as output:
+        if output.finished:
+            return False
+        try:
+            write_table(blocks(), path, output.path)
+        except BaseException:
+            output.discard()  # the next attempt could reuse none of it
+            raise
+        output.finish()
+    return True
 
 
 @contextmanager
 def _claim_folder(path: Path, job: Job, overwrite: bool) -> Iterator[Table | None]:
-    def finish(labelling: Labelling) -> None:
-        write_table(labelling, output.path, path)
+    def finish(write: Writer) -> None:
+        write(output.path)
         output.finish()
 
     with claim_output(path, job, overwrite) as output:
@@ -56,9 +82,9 @@ def _claim_lone_file(path: Path, job: Job, overwrite: bool) -> Iterator[Table | 
             return path.is_file() and read_json(receipt) == [job, file_digest(path)]
         return False
 
-    def finish(labelling: Labelling) -> None:
+    def finish(write: Writer) -> None:
         with claim_file(path, replacing) as temporary:
-            write_table(labelling, temporary, path)
+            write(temporary)
             write_json(receipt, [job, file_digest(temporary)])  # first, so the file never lacks it
 
     if path.exists() and not path.is_file():

@@ -2,23 +2,35 @@
 
 import typer
 
+from gq_dist.cli.computing import Computing
 from gq_dist.cli.console import show
-from gq_dist.cli.options import Labels, Overwrite, Run
+from gq_dist.cli.labelling import Labelling
+from gq_dist.cli.options import Labels, Overwrite, Run, grouped
 from gq_dist.cli.paths import check_output
+from gq_dist.cli.questions import Moved
 
 app = typer.Typer()
 
 
 @app.command()
-def export(run: Run, output: Labels, overwrite: Overwrite = False) -> None:
+@grouped
+def export(
+    run: Run,
+    output: Labels,
+    *,
+    labelling: Labelling,
+    corpus: Moved = None,
+    overwrite: Overwrite = False,
+    computing: Computing,
+) -> None:
     """Write the labels of the graphs that a run was fitted on."""
-    check_output(output, [run])
-    from gq_dist.api.exports import write_labels
+    check_output(output, [run, *filter(None, [corpus])])
+    from gq_dist.api.label_jobs import export_to
+    from gq_dist.api.subjects import Subject
     from gq_dist.cli import corpus_summary
     from gq_dist.learn.model import Model
 
-    model = Model.load(run)
-    report = f"{output} is already complete."
-    if write_labels(model.labelling, output, model.fingerprint, overwrite):
-        report = f"Wrote {len(model.labelling):,} labels to {output}."
+    subject = Subject(Model.load(run), run, moved=corpus)
+    with computing.resources() as resources:
+        report = export_to(resources, subject, labelling.layout(), output, overwrite)
     show(report, corpus_summary.left_out_of(corpus_summary.own_corpus(run), run))

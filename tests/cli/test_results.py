@@ -1,0 +1,46 @@
+"""search, pick, sweep and the richer tables, through the real command."""
+
+from pathlib import Path
+
+import gq_dist
+from gq_dist.api.labels import label_table
+from gq_dist.api.picks import pick
+from gq_dist.api.search import SearchIndex
+from tests.cli.commands import gq, refused, rows
+
+
+def test_search_prints_or_writes_what_python_finds():
+    shown = gq("search lloyd --smiles CCOC --smiles C( -n 3 --candidates 50")
+    assert "Building the index" in shown and "1 record could not be read" in shown
+    assert shown.count("\nCCOC ") == 3
+    assert "Building" not in gq("search lloyd few.smi -n 3 --candidates 50 -o found.csv")
+    found = SearchIndex("lloyd").search("few.smi", 3, candidates=50)
+    assert [row[2] for row in rows("found.csv")] == found.ids.ravel().tolist()
+    assert "already complete" in gq("search lloyd few.smi -n 3 --candidates 50 -o found.csv")
+    refused("search lloyd few.smi -n 4 -o found.csv", 2, "--overwrite")
+    refused("search lloyd --id nobody", 2, "'nobody'")
+
+
+def test_pick_keeps_away_from_what_the_user_has():
+    assert "9 diverse graphs" in gq("pick lloyd -n 9 --have few.smi -o new.smi")
+    ids = [line.split()[1] for line in Path("new.smi").read_text().splitlines()]
+    assert ids == pick("lloyd", 9, have="few.smi").ids.tolist()
+    assert "Only 9 could be picked" in gq("pick small -n 10 --from new.smi")
+    refused("pick lloyd -n 9 --have few.smi -o few.smi --overwrite", 2, "replace the input")
+
+
+def test_export_and_encode_add_the_same_columns():
+    options = "--metadata --runner-up --percentile"
+    gq(f"export small {options} -o exported.csv")
+    gq(f"encode small few.smi {options} -o encoded.csv")
+    table = label_table(gq_dist.load("small"), metadata=True, runner_up=True, percentile=True)
+    expected = [list(map(str, row)) for row in zip(*table.values(), strict=True)]
+    assert rows("exported.csv") == rows("encoded.csv") == expected
+
+
+def test_representatives_need_the_corpus_even_if_it_has_moved():
+    gq("fit few.zarr -k 3 -o here")
+    Path("few.zarr").rename("moved.zarr")
+    refused("export here --representatives 1 -o best.csv", 2, "--corpus")
+    gq("export here --representatives 1 --corpus moved.zarr -o best.csv")
+    assert [row[1] for row in rows("best.csv")] == ["0", "1", "2"]
