@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import base64
 import io
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gq_dist.drawing.sketch import Sketch
-from gq_dist.drawing.svg import HIGHLIGHT, MUTED, RULE, SIDE, text
+from gq_dist.drawing.svg import HIGHLIGHT, MUTED, RULE, SIDE, rounded, text
 from gq_dist.graphs.features import Floats
 from gq_dist.graphs.ragged import Integers
 
@@ -29,7 +30,8 @@ class Scale(NamedTuple):
     signed: bool
 
     @classmethod
-    def of(cls, values: Floats) -> Scale:
+    def of(cls, sketches: Iterable[Sketch]) -> Scale:
+        values = np.concatenate([np.zeros(0), *map(_cell_values, sketches)])
         sizes = np.abs(values[values != 0])
         if not len(sizes):
             return cls(1.0, None, False)
@@ -43,15 +45,15 @@ class Scale(NamedTuple):
         return np.clip(np.arcsinh(values / self.knee) / np.arcsinh(self.limit / self.knee), -1, 1)
 
 
-def cell_values(sketch: Sketch) -> Floats:
+def _cell_values(sketch: Sketch) -> Floats:
     """For each edge, its mean weight, or else the share of members that have it."""
     return sketch.edge_shares if sketch.weights is None else sketch.weights * sketch.edge_shares
 
 
 def agreeing(sketch: Sketch, other: Sketch, mapping: Integers) -> Integers:
     """The edges whose images in `other` have the same sign, and a weight within a factor of 2."""
-    own = cell_values(sketch)
-    theirs = np.append(cell_values(other), 0)[other.edges_between(mapping[sketch.ends])]
+    own = _cell_values(sketch)
+    theirs = np.append(_cell_values(other), 0)[other.edges_between(mapping[sketch.ends])]
     return np.flatnonzero((own * theirs > 0) & (2 * own**2 + 2 * theirs**2 <= 5 * own * theirs))
 
 
@@ -62,7 +64,7 @@ def heat_map(
 
     The lower half of an undirected graph would only repeat the upper, so it marks `shared` edges.
     """
-    colours = _colours(_matrix(sketch, scale.levels(cell_values(sketch)), rows, pixels))
+    colours = _colours(_matrix(sketch, scale.levels(_cell_values(sketch)), rows, pixels))
     if shared is not None and not sketch.directed:
         marks = _matrix(sketch, np.bincount(shared, minlength=len(sketch.ends)), rows, pixels)
         present = _matrix(sketch, np.ones(len(sketch.ends)), rows, pixels)
@@ -91,7 +93,7 @@ def _matrix(sketch: Sketch, values: NDArray[Any], rows: Integers, pixels: int) -
 
 def _legend(scale: Scale) -> str:
     y, levels = SIDE - 22, np.linspace(-1 if scale.signed else 0, 1, 16)
-    least, most = f"{-scale.limit * scale.signed or 0:.2g}", f"{scale.limit:.2g}"
+    least, most = rounded(-scale.limit * scale.signed or 0, 2), rounded(scale.limit, 2)
     return (
         f'<image x="130" y="{y - 6}" width="110" height="12" preserveAspectRatio="none" '
         f'href="{_png(_colours(levels[None]))}"/>'

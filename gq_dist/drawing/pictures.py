@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from gq_dist.drawing import diagrams
 from gq_dist.drawing.diagrams import Frame
-from gq_dist.drawing.heat_maps import Scale, agreeing, cell_values, heat_map
+from gq_dist.drawing.heat_maps import Scale, agreeing, heat_map
 from gq_dist.drawing.layout import Points, is_placed, layout, turned_like
 from gq_dist.drawing.sketch import Sketch
 from gq_dist.drawing.svg import MUTED, SIDE, document, moved, shortened, text
@@ -24,10 +24,12 @@ _MOST_NUMBERED = 60
 class Picture:
     """A sketch, and how it is drawn: as a diagram at some points, or as a heat map."""
 
-    def __init__(self, sketch: Sketch) -> None:
+    def __init__(self, sketch: Sketch, scale: Scale | None = None) -> None:
         self.sketch, self.kind = sketch, sketch.kind
         self.shared: tuple[Integers, Integers] | None = None
         self.rows = np.arange(sketch.order)
+        if scale is not None:
+            self.scale = scale
 
     @cached_property
     def points(self) -> Points:
@@ -39,7 +41,7 @@ class Picture:
 
     @cached_property
     def scale(self) -> Scale:
-        return Scale.of(cell_values(self.sketch))
+        return Scale.of([self.sketch])
 
     def of_aligned(self, sketch: Sketch, mapping: Integers) -> Picture:
         """A graph that maps onto this one, drawn the same way round, with what they share."""
@@ -109,12 +111,14 @@ def alignment_svg(
 def gallery_svg(
     graphs: Sequence[Graph], captions: Sequence[str], size: int = 160, columns: int = 6
 ) -> str:
-    """Graphs in a grid, each above its caption."""
+    """Graphs in a grid, each above its caption. Heat maps share one scale of colours."""
     height, tiles = SIDE + _CAPTION, []
-    for place, (graph, caption) in enumerate(zip(graphs, captions, strict=True)):
+    sketches = list(map(Sketch.of, graphs))
+    scale = Scale.of(each for each in sketches if each.kind == "heat map")
+    for place, (sketch, caption) in enumerate(zip(sketches, captions, strict=True)):
         words = text(SIDE / 2, SIDE + _CAPTION / 3, shortened(caption, 26), 29, MUTED)
         row, column = divmod(place, columns)
-        tile = Picture(Sketch.of(graph)).body(size) + words
+        tile = Picture(sketch, scale).body(size) + words
         tiles.append(moved(tile, column * SIDE, row * height))
     width, rows = min(columns, len(tiles)) * SIDE, -(-len(tiles) // columns)
     return _sheet("".join(tiles), width, rows * height, size, f"{len(tiles)} graphs")

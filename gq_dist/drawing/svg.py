@@ -27,6 +27,12 @@ def shortened(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
+def rounded(number: float, digits: int = 4) -> str:
+    """Without an exponent up to the millions."""
+    short = f"{number:.{digits}g}"
+    return f"{float(short):,.0f}" if "e+" in short and abs(number) < 1e7 else short
+
+
 def document(body: str, box: tuple[int, int], pixels: tuple[int, int], name: str) -> str:
     """It uses no ids and no style sheet, so any number can share a page."""
     return (

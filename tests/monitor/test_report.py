@@ -128,3 +128,11 @@ def test_users_text_stays_text_and_nothing_is_fetched():
     assert not any(name.startswith("on") or name == "src" for _, each in tags for name in each)
     assert all(each.get("href", "#").startswith("#") for _, each in tags)
     assert page.html.count("&lt;script&gt;") > 8 and "\u202e" not in page.html
+
+
+def test_networks_that_differ_only_in_strength_are_found_out(random):
+    pattern = random.normal(size=(12, 12)) + random.normal(0, 0.1, (40, 12, 12))
+    networks = pattern * np.repeat([1, 3], 20)[:, None, None]
+    page = report(gq.GraphKMeans(2, aligned=True, random_state=0).fit(networks), networks)
+    assert text_at(page, "weight-share") == "100%" and "Mostly." in page.html
+    assert len(set(re.findall(r'text-anchor="start">([\d.]+)<', page.html))) == 1  # one scale

@@ -13,9 +13,8 @@ import numpy as np
 from markupsafe import Markup
 
 from gq_dist.drawing import Series, line_chart
-from gq_dist.drawing.svg import legible, shortened
+from gq_dist.drawing.svg import legible, rounded, shortened
 from gq_dist.learn.model import Model
-from gq_dist.monitor.report.association import entropy
 from gq_dist.monitor.report.findings import Findings
 
 _CHART = 340, 220
@@ -34,7 +33,6 @@ def render(model: Model, findings: Findings, title: str, why_no_graphs: str | No
         k=len(model.sizes),
         empty=int(np.count_nonzero(model.sizes == 0)),
         fixed_rate=np.log2(len(model.sizes)),
-        rate=entropy(model.sizes),
         history=model.state.history,
         convergence=_convergence(model),
         size_chart=_size_chart(model),
@@ -81,7 +79,7 @@ def _template() -> jinja2.Template:
     )
     environment.filters |= {
         "count": "{:,}".format,
-        "number": "{:.4g}".format,
+        "number": rounded,
         "percent": _percent,
         "short": shortened,
     }
