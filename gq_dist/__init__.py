@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from gq_dist.api.estimators import GraphKMeans as GraphKMeans
     from gq_dist.api.estimators import MiniBatchGraphKMeans as MiniBatchGraphKMeans
     from gq_dist.api.estimators import load as load
+    from gq_dist.api.geodesics import angle as angle
+    from gq_dist.api.geodesics import geodesic as geodesic
+    from gq_dist.api.geodesics import kernel as kernel
+    from gq_dist.api.geodesics import length as length
     from gq_dist.api.inputs import read as read
     from gq_dist.api.means import mean as mean
     from gq_dist.corpus.reader import Corpus as Corpus
@@ -24,11 +28,17 @@ if TYPE_CHECKING:
     from gq_dist.errors import GQError as GQError
     from gq_dist.errors import InputError as InputError
     from gq_dist.graphs.batch import GraphBatch as GraphBatch
+    from gq_dist.graphs.geometry import Geometry as Geometry
     from gq_dist.graphs.graph import Graph as Graph
     from gq_dist.graphs.schema import Attribute as Attribute
     from gq_dist.graphs.schema import Schema as Schema
     from gq_dist.matching.alignments import Alignment as Alignment
     from gq_dist.matching.alignments import Alignments as Alignments
+    from gq_dist.matching.edits.costs import EditCosts as EditCosts
+    from gq_dist.matching.edits.terms import CostFunction as CostFunction
+    from gq_dist.matching.edits.terms import CostTable as CostTable
+    from gq_dist.matching.edits.terms import Distance as Distance
+    from gq_dist.matching.mappers import PermutationGroup as PermutationGroup
 
 __version__ = "0.1.0"
 
@@ -37,14 +47,19 @@ _MODULES = {
     "api.distances": ["align", "align_pairs", "pairwise_distances"],
     "api.encoding": ["Encoding"],
     "api.estimators": ["GraphKMeans", "MiniBatchGraphKMeans", "load"],
+    "api.geodesics": ["angle", "geodesic", "kernel", "length"],
     "api.inputs": ["read"],
     "api.means": ["mean"],
     "corpus.reader": ["Corpus", "open_corpus"],
     "errors": ["BusyError", "DamagedError", "GQError", "InputError"],
     "graphs.batch": ["GraphBatch"],
+    "graphs.geometry": ["Geometry"],
     "graphs.graph": ["Graph"],
     "graphs.schema": ["Attribute", "Schema"],
     "matching.alignments": ["Alignment", "Alignments"],
+    "matching.edits.costs": ["EditCosts"],
+    "matching.edits.terms": ["CostFunction", "CostTable", "Distance"],
+    "matching.mappers": ["PermutationGroup"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)

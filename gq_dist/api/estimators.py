@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import os
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
@@ -119,6 +120,15 @@ class _Quantizer(ClusterMixin, BaseEstimator):
     def labels_(self) -> Any:
         check_is_fitted(self)
         return column(self._model.labelling, "labels")
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        """A notebook shows a fitted model's largest code graphs."""
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_mimebundle_(**options)
+        from gq_dist.drawing import codebook_svg
+
+        text, picture = repr(self), codebook_svg(self._model.codebook.codes, self._model.sizes)
+        return {"text/plain": text, "text/html": f"<pre>{html.escape(text)}</pre>{picture}"}
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")

@@ -145,6 +145,11 @@ class GraphBatch(Sequence[Graph]):
     def __iter__(self) -> Iterator[Graph]:
         return (self[index] for index in range(len(self)))
 
+    def _repr_svg_(self) -> str | None:
+        from gq_dist.drawing import gallery_svg
+
+        return gallery_svg(self[:12], list(self.ids[:12])) if len(self) else None
+
     def __repr__(self) -> str:
         return f"GraphBatch({len(self):,} graphs, {len(self.schema.channels):,} channels)"
 

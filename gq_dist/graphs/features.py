@@ -124,7 +124,7 @@ def column_for(table: GraphTable, attribute: Attribute) -> Column:
             return Categories(np.full(count, -1, np.int32), ())
         return np.full((count, attribute.width), np.nan)
     if attribute.kind == "category":
-        return column if isinstance(column, Categories) else _numbers_as_labels(column)
+        return column if isinstance(column, Categories) else numbers_as_labels(column)
     if isinstance(column, Categories):
         return _labels_as_numbers(column, attribute, named)
     if column.shape[1] != attribute.width and attribute.kind != "tensor":
@@ -134,7 +134,7 @@ def column_for(table: GraphTable, attribute: Attribute) -> Column:
     return column
 
 
-def _numbers_as_labels(column: Floats) -> Categories:
+def numbers_as_labels(column: Floats) -> Categories:
     """A reader cannot know that 6 is a label and no quantity; the schema does."""
     present = ~np.isnan(column).any(axis=1)
     distinct, inverse = np.unique(column[present], axis=0, return_inverse=True)

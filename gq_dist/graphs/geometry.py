@@ -49,6 +49,12 @@ class Geometry:
         return replace(schema, attributes=tuple(attributes))
 
 
+def schema_with(geometry: Geometry | None, schema: Schema) -> Schema:
+    if not isinstance(geometry, Geometry | None):
+        raise InputError(f"geometry must be a gq.Geometry, not {geometry!r:.80}.")
+    return schema if geometry is None else geometry.applied(schema)
+
+
 def label_of(value: Any) -> str:
     """The label that a reader would make of this value."""
     if isinstance(value, Real) and not isinstance(value, bool):

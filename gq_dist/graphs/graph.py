@@ -67,10 +67,14 @@ class Graph:
 
     def _raw_parts(self) -> _Parts:
         assert self.record is not None
-        values = _rows(self.record.edge_columns, len(self.record.edges))
+        values = attribute_rows(self.record.edge_columns, len(self.record.edges))
         ends = self.record.edges.tolist()
         edges = [(i, j, row) for (i, j), row in zip(ends, values, strict=True)]
-        return _rows(self.record.vertex_columns, self.order), edges, bool(self.record.directed[0])
+        return (
+            attribute_rows(self.record.vertex_columns, self.order),
+            edges,
+            bool(self.record.directed[0]),
+        )
 
     def _channel_parts(self) -> _Parts:
         entries = self.features
@@ -88,6 +92,11 @@ class Graph:
         edges = [(i, j, cell) for (i, j), cell in cells.items() if directed or i < j]
         return vertices, edges, directed
 
+    def _repr_svg_(self) -> str:
+        from gq_dist.drawing import graph_svg
+
+        return graph_svg(self, 240)
+
     def __repr__(self) -> str:
         return f"Graph(order={self.order}, channels={len(self.schema.channels)})"
 
@@ -95,7 +104,7 @@ class Graph:
 _Parts = tuple[list[dict[str, Any]], list[tuple[int, int, dict[str, Any]]], bool]
 
 
-def _rows(columns: Mapping[str, Column], count: int) -> list[dict[str, Any]]:
+def attribute_rows(columns: Mapping[str, Column], count: int) -> list[dict[str, Any]]:
     rows: list[dict[str, Any]] = [{} for _ in range(count)]
     for name, column in columns.items():
         for row, value in zip(rows, column.tolist(), strict=True):

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from gq_dist.graphs.batch import GraphBatch
 from gq_dist.graphs.features import Floats
+from gq_dist.graphs.prepared import Prepared
 from gq_dist.matching.efforts import Search
 from gq_dist.matching.pair_kernels import Workspace, align_listed
 from gq_dist.matching.pairs import Pairs
@@ -25,11 +25,10 @@ _LARGEST_KEPT = 1 << 18  # cells; a larger workspace is freed after use
 _own = threading.local()
 
 
-def search_pairs(xs: GraphBatch, ys: GraphBatch, pairs: Pairs, search: Search) -> None:
-    """Fill in the mappings, costs and kernels of `pairs`."""
-    x, y = xs.prepared, ys.prepared
+def search_pairs(x: Prepared, y: Prepared, channels: int, pairs: Pairs, search: Search) -> None:
+    """Fill in the mappings, costs and kernels of `pairs`. No graph has more than `channels`."""
     order, terms = max(x.largest_order, y.largest_order), max(x.most_terms, y.most_terms)
-    channels = min(terms, 3 * max(len(xs.schema.channels), len(ys.schema.channels)))
+    channels = min(terms, 3 * channels)
     heavier, targets = (y, pairs.right) if y.most_terms >= x.most_terms else (x, pairs.left)
     # Grouping by target saves spreading it again, but reads the other graphs out of order.
     grouping = terms > _LIGHT_TARGET or len(targets) > len(heavier.orders)
@@ -50,13 +49,12 @@ def search_pairs(xs: GraphBatch, ys: GraphBatch, pairs: Pairs, search: Search) -
 
 
 def prove_pairs(
-    xs: GraphBatch, ys: GraphBatch, pairs: Pairs, order: int, time_limit: float | None
+    x: Prepared, y: Prepared, pairs: Pairs, order: int, time_limit: float | None
 ) -> Floats:
     """Improve the pairs' mappings for up to `time_limit` seconds each. Returns proven least costs.
 
     With a limit of 0 nothing is searched.
     """
-    x, y = xs.prepared, ys.prepared
     tree = Tree.allocate(max(x.largest_order, y.largest_order), max(x.most_terms, y.most_terms) + 1)
     floors = np.empty(len(pairs.left))
     current, deadline = -1, np.inf

@@ -22,7 +22,7 @@ class Pairs(NamedTuple):
     right: Array
     offsets: Array
     mappings: Array
-    costs: Array  # squared distances
+    costs: Array  # squared distances, or edit distances
     kernels: Array
 
     @classmethod
