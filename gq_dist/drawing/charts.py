@@ -64,7 +64,7 @@ def _points(series: Series) -> list[tuple[float, float, float, str]]:
 def _axis(values: list[float], start: float, stop: float) -> _Axis:
     """About five round ticks that enclose the values; whole ones if the values are whole."""
     low, high = min(values, default=0.0), max(values, default=1.0)
-    rough = max(high - low, 1e-4 * abs(high)) / 5 or 1.0
+    rough = max(high - low, 1e-4 * abs(high)) / 6 or 1.0
     power = 10.0 ** math.floor(math.log10(rough))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
     if all(value.is_integer() for value in values):

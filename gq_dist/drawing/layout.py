@@ -6,12 +6,13 @@ from importlib.util import find_spec
 import numpy as np
 from numpy.typing import NDArray
 
-from gq_dist.drawing.sketch import MAJORITY, Sketch
+from gq_dist.drawing.sketch import Sketch
 from gq_dist.graphs.features import Floats
 from gq_dist.graphs.ragged import Integers
 
 Points = NDArray[np.complex128]
 
+BOND_ANGLE = np.pi / 6  # chemists draw bonds at multiples of this
 _SWEEPS = 60
 _APART = 0.8  # edges between pieces that nothing joins
 _RDKIT_BOND = 1.5
@@ -26,7 +27,7 @@ def layout(sketch: Sketch) -> Points:
         assert sketch.coordinates is not None
         points[drawn] = sketch.coordinates[drawn] @ np.array([1, 1j])
     elif len(drawn):
-        ends = np.searchsorted(drawn, _skeleton(sketch))
+        ends = np.searchsorted(drawn, sketch.ends[sketch.skeleton])
         depict = sketch.kind == "molecule" and len(drawn) <= _LARGEST_DEPICTED and _has_rdkit()
         points[drawn] = (_depicted if depict else _in_pieces)(len(drawn), ends)
     return points
@@ -37,37 +38,16 @@ def is_placed(sketch: Sketch) -> bool:
     return sketch.coordinates is not None and sketch.kind != "molecule"
 
 
-def turned_like(points: Points, targets: Points) -> Points:
-    """Turned, and mirrored if that helps, to lie as near to the targets that are not NaN."""
+def turned_like(points: Points, targets: Points, step: float) -> Points:
+    """Turned in steps, and mirrored if that helps, to lie like the targets that are not NaN."""
     both = ~np.isnan(points + targets)
     if both.sum() < 2:
         return points
     own, wanted = points[both] - points[both].mean(), targets[both] - targets[both].mean()
     straight, mirrored = np.vdot(own, wanted), np.dot(own, wanted)
     if abs(mirrored) > abs(straight):
-        return points.conj() * np.exp(1j * np.angle(mirrored))
-    return points * np.exp(1j * np.angle(straight))
-
-
-def _skeleton(sketch: Sketch) -> Integers:
-    """The edges that most members have, and the commonest others that join what is left."""
-    piece = list(range(sketch.order))
-
-    def root(vertex: int) -> int:
-        while piece[vertex] != vertex:
-            piece[vertex] = vertex = piece[piece[vertex]]
-        return vertex
-
-    usable = np.flatnonzero(sketch.drawn_vertices[sketch.ends].all(axis=1))
-    usable = usable[np.argsort(-sketch.prominence[usable], kind="stable")]
-    ends, shares = np.sort(sketch.ends[usable]), sketch.prominence[usable]
-    usual = (shares >= MAJORITY * sketch.vertex_shares[ends].min(axis=1)) | (not sketch.is_mean)
-    kept: dict[tuple[int, int], None] = {}
-    for (a, b), is_usual in zip(ends.tolist(), usual.tolist(), strict=True):
-        if a != b and (is_usual or root(a) != root(b)):
-            kept[a, b] = None
-            piece[root(a)] = root(b)
-    return np.array(list(kept), np.int64).reshape(-1, 2)
+        points, straight = points.conj(), mirrored
+    return points * np.exp(1j * step * np.round(np.angle(straight) / step))
 
 
 @cache
@@ -86,7 +66,9 @@ def _depicted(order: int, ends: Integers) -> Points:
     for a, b in ends.tolist():
         skeleton.AddBond(a, b, Chem.BondType.SINGLE)
     rdDepictor.Compute2DCoords(skeleton, canonOrient=False, forceRDKit=True)
-    return _levelled(skeleton.GetConformer().GetPositions() @ np.array([1, 1j, 0]) / _RDKIT_BOND)
+    points = skeleton.GetConformer().GetPositions() @ np.array([1, 1j, 0]) / _RDKIT_BOND
+    turns = np.exp(1j * BOND_ANGLE * np.arange(6))[:, None] * points
+    return turns[np.maximum(np.ptp(turns.real, axis=1), 1.2 * np.ptp(turns.imag, axis=1)).argmin()]
 
 
 def _in_pieces(order: int, ends: Integers) -> Points:

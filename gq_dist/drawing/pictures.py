@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from gq_dist.drawing import diagrams
 from gq_dist.drawing.diagrams import Frame
 from gq_dist.drawing.heat_maps import Scale, agreeing, heat_map
-from gq_dist.drawing.layout import Points, is_placed, layout, turned_like
+from gq_dist.drawing.layout import BOND_ANGLE, Points, is_placed, layout, turned_like
 from gq_dist.drawing.sketch import Sketch
 from gq_dist.drawing.svg import MUTED, SIDE, document, moved, shortened, text
 from gq_dist.graphs.graph import Graph
@@ -53,7 +53,9 @@ class Picture:
         elif other.kind != "heat map":
             other.shared = sketch.shared_with(self.sketch, mapping)
             if not is_placed(sketch):
-                other.points = turned_like(other.points, np.append(self.points, np.nan)[mapping])
+                targets = np.append(self.points, np.nan)[mapping]
+                step = BOND_ANGLE if other.kind == "molecule" else BOND_ANGLE / 10
+                other.points = turned_like(other.points, targets, step)
             elif is_placed(self.sketch):
                 both = Frame.around(np.append(self.points, other.points), self.kind, placed=True)
                 other.frame = both._replace(unit=other.frame.unit)
@@ -112,14 +114,17 @@ def gallery_svg(
     graphs: Sequence[Graph], captions: Sequence[str], size: int = 160, columns: int = 6
 ) -> str:
     """Graphs in a grid, each above its caption. Heat maps share one scale of colours."""
-    height, tiles = SIDE + _CAPTION, []
     sketches = list(map(Sketch.of, graphs))
     scale = Scale.of(each for each in sketches if each.kind == "heat map")
-    for place, (sketch, caption) in enumerate(zip(sketches, captions, strict=True)):
+    return grid([Picture(each, scale) for each in sketches], captions, size, columns)
+
+
+def grid(pictures: Sequence[Picture], captions: Sequence[str], size: int, columns: int) -> str:
+    height, tiles = SIDE + _CAPTION, []
+    for place, (picture, caption) in enumerate(zip(pictures, captions, strict=True)):
         words = text(SIDE / 2, SIDE + _CAPTION / 3, shortened(caption, 26), 29, MUTED)
         row, column = divmod(place, columns)
-        tile = Picture(sketch, scale).body(size) + words
-        tiles.append(moved(tile, column * SIDE, row * height))
+        tiles.append(moved(picture.body(size) + words, column * SIDE, row * height))
     width, rows = min(columns, len(tiles)) * SIDE, -(-len(tiles) // columns)
     return _sheet("".join(tiles), width, rows * height, size, f"{len(tiles)} graphs")
 

@@ -93,7 +93,27 @@ class Sketch:
     @cached_property
     def drawn_edges(self) -> NDArray[np.bool_]:
         common = (self.edge_shares >= _FAINTEST) | (not self.is_mean)
+        common[self.skeleton] = True
         return common & self.drawn_vertices[self.ends].all(axis=1)
+
+    @cached_property
+    def skeleton(self) -> Integers:
+        """What a layout follows: the usual edges, and the commonest others that join the pieces."""
+        usable = np.flatnonzero(self.drawn_vertices[self.ends].all(axis=1))
+        usable = usable[np.argsort(-self.prominence[usable], kind="stable")]
+        ends, piece = np.sort(self.ends[usable]), list(range(self.order))
+        usual = self.prominence[usable] >= MAJORITY * self.vertex_shares[ends].min(axis=1)
+
+        def root(vertex: int) -> int:
+            while piece[vertex] != vertex:
+                piece[vertex] = vertex = piece[piece[vertex]]
+            return vertex
+
+        kept: dict[tuple[int, int], int] = {}
+        for edge, (a, b), is_usual in zip(usable, ends.tolist(), usual.tolist(), strict=True):
+            if a != b and (is_usual or not self.is_mean or root(a) != root(b)):
+                kept[a, b], piece[root(a)] = int(edge), root(b)
+        return np.fromiter(kept.values(), np.int64)
 
     @cached_property
     def prominence(self) -> Floats:
@@ -106,7 +126,7 @@ class Sketch:
 
     @cached_property
     def kind(self) -> Kind:
-        lines = int(np.count_nonzero(self.drawn_edges))
+        lines = int(np.count_nonzero(self.edge_shares >= _FAINTEST))
         pairs = max(self.order * (self.order - 1), 1) / (2 - self.directed)
         if self.order > _LARGEST_DIAGRAM and self.coordinates is None:
             return "heat map"

@@ -57,7 +57,7 @@ def moved(body: str, x: int, y: int) -> str:
 
 def opacity(share: float) -> str:
     """The attribute that shades what this share of the members has."""
-    return "" if share >= 0.95 else f' opacity="{max(share, 0.1):.1f}"'
+    return "" if share >= 0.95 else f' opacity="{max(share, 0.2):.1f}"'
 
 
 class Pen(NamedTuple):

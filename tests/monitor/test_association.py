@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from scipy.stats import entropy
 from sklearn.metrics import homogeneity_score
 
 from gq_dist.monitor.report import association
@@ -11,7 +10,6 @@ def test_with_many_values_the_information_share_is_homogeneity(random):
     known = np.where(random.random(50_000) < 0.7, target, random.integers(8, size=50_000))
     share = association.information_share(target, known)
     assert share == pytest.approx(homogeneity_score(target, known), abs=1e-3)
-    assert association.entropy(np.array([3, 0, 5])) == pytest.approx(entropy([3, 5], base=2))
 
 
 def test_chance_explains_nothing_even_with_many_groups(random):

@@ -4,14 +4,9 @@ import numpy as np
 
 from gq_dist.graphs.features import Floats
 from gq_dist.graphs.ragged import Integers
+from gq_dist.quantize.sums import entropy
 
 _SHUFFLED_VALUES = 50_000  # few values are shuffled often, and many only once
-
-
-def entropy(counts: Integers) -> float:
-    """In bits."""
-    shares = counts[counts > 0] / counts.sum()
-    return float((shares * np.log2(1 / shares)).sum())
 
 
 def information_share(target: Integers, known: Integers) -> float | None:

@@ -18,7 +18,8 @@ function filter() {
 
 function arrange() {
   const [sign, key] = [sort.value[0] === "-" ? -1 : 1, sort.value.slice(1)];
-  list.append(...clusters.toSorted((a, b) => sign * (a.dataset[key] - b.dataset[key])));
+  const rank = ({ dataset }) => (key !== "label" && dataset.size === "0" ? 1e308 : sign * dataset[key]);
+  list.append(...clusters.toSorted((a, b) => rank(a) - rank(b)));
 }
 
 function setGallery(wanted) {
