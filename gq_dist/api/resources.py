@@ -7,7 +7,7 @@ import secrets
 import tempfile
 import weakref
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,11 +17,15 @@ from gq_dist.graphs.schema import Schema
 from gq_dist.learn.data import Data
 from gq_dist.learn.shelf import FolderShelf, MemoryShelf, Shelf
 from gq_dist.locations import as_path, is_remote, make_folder, remove
-from gq_dist.runtime.cluster import connect, current_client
-from gq_dist.runtime.events import Listener, ignore
+from gq_dist.monitor.history import History
+from gq_dist.runtime.cluster import connect, current_client, prepare
+from gq_dist.runtime.events import Event, Listener, Note, ignore
 from gq_dist.runtime.executor import Executor, InlineExecutor
+from gq_dist.runtime.storage import StrPath
 
 if TYPE_CHECKING:
+    from distributed import Client
+
     from gq_dist.corpus.reader import Corpus
 
 # Below these, this process finishes sooner than a cluster that it would have to start.
@@ -30,14 +34,23 @@ _CLUSTER_BYTES, _CLUSTER_CELLS = 1 << 20, 100_000
 
 @dataclass
 class Resources:
-    """One cluster for a whole command, started when the first work needs it."""
+    """One cluster for a whole command, started when the first work needs it.
+
+    With `dashboard=None` gq serves none, but adds its page to that of the user's own cluster.
+    """
 
     workers: int | None = None
-    cluster: Path | None = None
+    cluster: StrPath | None = None
     scheduler: str | None = None
-    dashboard: bool = True
+    dashboard: bool | None = True
     listener: Listener = ignore
+    history: History = field(default_factory=History, init=False)
     _executor: Executor | None = field(default=None, init=False)
+
+    def __post_init__(self) -> None:
+        self._listeners: list[Listener] = [self.listener, self.history]
+        self.listener = self._tell
+        self._settings = prepare(self.workers, self.cluster)
 
     @contextmanager
     def running(self, worthwhile: bool) -> Iterator[Executor]:
@@ -48,12 +61,15 @@ class Resources:
         elif not (worthwhile or asked or current_client()):
             yield InlineExecutor()
         else:
-            options = self.workers, self.cluster, self.scheduler, self.dashboard, self.listener
-            with connect(*options) as self._executor:
-                try:
-                    yield self._executor
-                finally:
-                    self._executor = None
+            own = self.scheduler is None and (asked or not current_client())
+            options = self.workers, self.cluster, self.scheduler, bool(self.dashboard)
+            with connect(*options, self.listener) as executor, ExitStack() as stack:
+                stack.callback(setattr, self, "_executor", None)
+                self._executor = executor
+                self.history.place = {"cluster": self._settings.kind if own else "joined"}
+                if self.dashboard or (self.dashboard is None and not own):
+                    self._show_page(executor.client, own, stack)
+                yield executor
 
     def for_bytes(self, size: int) -> AbstractContextManager[Executor]:
         return self.running(size >= _CLUSTER_BYTES)
@@ -68,6 +84,19 @@ class Resources:
         source[:1].under(schema)  # says why, if they cannot be compared
         with self.running(source.vertex_count + source.edge_count >= _CLUSTER_CELLS) as executor:
             yield Data(source, schema, executor, self.listener)
+
+    def _tell(self, event: Event) -> None:
+        for listener in self._listeners:
+            listener(event)
+
+    def _show_page(self, client: Client, own: bool, stack: ExitStack) -> None:
+        from gq_dist.monitor.dashboard.board import Board
+
+        board = Board(self.history)
+        self._listeners.append(board)
+        stack.callback(self._listeners.remove, board)
+        if stack.enter_context(board.shown(client)) and not own:
+            self.listener(Note("The cluster's dashboard shows this job under Codebook."))
 
 
 class TemporaryShelf(FolderShelf):
@@ -85,13 +114,15 @@ class TemporaryShelf(FolderShelf):
         return FolderShelf, (self.folder,)
 
 
-def shelf_for(source: GraphBatch | Corpus, work_dir: str | os.PathLike[str] | None) -> Shelf:
-    """A user's workers may run on other machines, which see the corpus but not our /tmp."""
+def shelf_for(
+    source: GraphBatch | Corpus, work_dir: StrPath | None, cluster: StrPath | None = None
+) -> Shelf:
+    """The workers of a client or a cluster file may run where our /tmp cannot be seen."""
     if isinstance(source, GraphBatch):
         return MemoryShelf()
     if work_dir is not None:
         make_folder(as_path(work_dir))
         return TemporaryShelf(as_path(work_dir))
     parent = source.path.parent
-    beside = current_client() and (is_remote(parent) or os.access(parent, os.W_OK))
+    beside = (cluster or current_client()) and (is_remote(parent) or os.access(parent, os.W_OK))
     return TemporaryShelf(parent if beside else None)

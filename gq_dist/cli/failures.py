@@ -11,21 +11,33 @@ from gq_dist.errors import DamagedError, GQError, InputError
 from gq_dist.monitor.text import printable
 
 _ECHO_SECONDS = 1.0  # `timeout` and batch systems signal both the process and its group
+# Their errors, such as missing credentials or no connection, are no OSErrors.
+_STORE_CLIENTS = ("botocore", "aiobotocore", "aiohttp", "gcsfs", "google", "azure")
 _NO_ROOM = ("No space left on device", "Disk quota exceeded", "File too large")
 
 
 def run_reporting(command: Callable[[], None]) -> None:
     stopped = _catch_stop_signals()
+    said = False
     try:
         command()
-    except (GQError, OSError, MemoryError) as error:
+    except SystemExit as ending:
+        said = isinstance(ending.code, str)  # it stopped itself, and Python prints why
+        raise
+    except Exception as error:
+        if not isinstance(error, GQError | OSError | MemoryError) and not _from_store(error):
+            raise
         if not stopped():
             _complain(f"Error: {_explanation(error)}")
         sys.exit(2 if isinstance(error, InputError) else 1)
     finally:
-        if stopped():
+        if stopped() and not said:
             _complain(f"Interrupted. To continue, {_again()}.")
             sys.exit(1)
+
+
+def _from_store(error: BaseException) -> bool:
+    return type(error).__module__.split(".")[0] in _STORE_CLIENTS
 
 
 def _catch_stop_signals() -> Callable[[], bool]:
@@ -61,6 +73,8 @@ def _again() -> str:
 
 def _explanation(error: BaseException) -> str:
     text = str(error)
+    if _from_store(error):
+        return f"cannot use the object store: {text}"
     if isinstance(error, MemoryError):
         return f"out of memory. Use fewer workers, and {_again()}."
     if isinstance(error, OSError) and error.strerror:

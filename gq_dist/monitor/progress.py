@@ -52,37 +52,51 @@ class _Stage:
     def seconds(self) -> float:
         return self.latest_time - self.first_time
 
-    def describe(self) -> str:
-        event, seconds = self.latest, self.seconds
+    @property
+    def rate(self) -> float | None:
+        done = self.latest.done - self.first.done
+        return done / self.seconds if self.seconds >= BRIEF_SECONDS and done > 0 else None
+
+    @property
+    def seconds_left(self) -> float | None:
+        total = self.latest.total
+        return (total - self.latest.done) / self.rate if total and self.rate else None
+
+    def count(self) -> str:
+        event = self.latest
         of_total = "" if event.total is None else f"/{event.total:,}"
         unit = event.unit.removesuffix("s") if (event.total or event.done) == 1 else event.unit
-        parts = [f"{event.done:,}{of_total} {unit}"]
-        if seconds >= BRIEF_SECONDS and event.done > self.first.done:
-            rate = (event.done - self.first.done) / seconds
+        return f"{event.done:,}{of_total} {unit}"
+
+    def describe(self) -> str:
+        parts = [self.count()]
+        if rate := self.rate:
             parts.append(f"{rate:,.0f}/s" if rate >= 10 else f"{rate:.2g}/s")
             if self.complete:
-                parts.append(f"took {_clock(seconds)}")
-            elif event.total is not None:
-                parts.append(f"{_clock((event.total - event.done) / rate)} left")
-        return printable(", ".join([*parts, event.detail] if event.detail else parts))
+                parts.append(f"took {clock(self.seconds)}")
+            elif self.seconds_left is not None:
+                parts.append(f"{clock(self.seconds_left)} left")
+        return printable(", ".join(filter(None, [*parts, self.latest.detail])))
+
+
+class Stages(dict[str, _Stage]):
+    def advance(self, event: Advanced) -> _Stage:
+        now = time.monotonic()
+        stage = self.get(event.stage)
+        if stage is None or event.done < stage.latest.done:  # new, or begun again
+            stage = self[event.stage] = _Stage(event, now, event, now)
+        stage.latest, stage.latest_time = event, now
+        return stage
 
 
 class _Display:
     def __init__(self, console: Console) -> None:
         self._console = console
-        self._stages: dict[str, _Stage] = {}
+        self._stages = Stages()
 
     def _print(self, text: str) -> None:
         # Soft wrapping leaves long lines to the terminal, which keeps a link in one piece.
         self._console.print(Text(printable(text)), soft_wrap=True)
-
-    def _advance(self, event: Advanced) -> _Stage:
-        now = time.monotonic()
-        stage = self._stages.get(event.stage)
-        if stage is None or event.done < stage.latest.done:  # new, or begun again
-            stage = self._stages[event.stage] = _Stage(event, now, event, now)
-        stage.latest, stage.latest_time = event, now
-        return stage
 
 
 class _Bars(_Display):
@@ -97,8 +111,8 @@ class _Bars(_Display):
             self._print(event.text)
         elif isinstance(event, Advanced):
             if event.stage not in self._stages:  # the stages that are over make room
-                self._stages = {n: s for n, s in self._stages.items() if not s.complete}
-            self._advance(event)
+                self._stages = Stages({n: s for n, s in self._stages.items() if not s.complete})
+            self._stages.advance(event)
             self._live.start(refresh=True)  # does nothing after the first time
 
     def close(self) -> None:
@@ -125,7 +139,7 @@ class _Lines(_Display):
             self._print(event.text)
         if not isinstance(event, Advanced):
             return
-        stage, last = self._advance(event), self._printed.get(event.stage)
+        stage, last = self._stages.advance(event), self._printed.get(event.stage)
         if stage.seconds < BRIEF_SECONDS:
             return
         first_completion = stage.complete and event.stage not in self._completed
@@ -146,5 +160,5 @@ class _Lines(_Display):
             self._completed.add(name)
 
 
-def _clock(seconds: float) -> timedelta:
+def clock(seconds: float) -> timedelta:
     return timedelta(seconds=round(seconds))

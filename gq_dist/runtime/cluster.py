@@ -6,40 +6,67 @@ Dask is imported late, so that this process imports it while a local cluster is 
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from dataclasses import replace
-from numbers import Integral
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gq_dist.errors import GQError, InputError
-from gq_dist.runtime.cluster_file import LocalSettings, read_cluster_file
+from gq_dist.errors import InputError
+from gq_dist.runtime.attendance import Cluster, attended
+from gq_dist.runtime.cluster_file import settings_for
+from gq_dist.runtime.cluster_settings import (
+    ClusterSettings,
+    KubernetesSettings,
+    LocalSettings,
+    MpiSettings,
+    QueueSettings,
+)
 from gq_dist.runtime.events import Listener, Note, ignore
-from gq_dist.runtime.executor import Executor
-from gq_dist.runtime.local.launch import local_client
+from gq_dist.runtime.storage import StrPath
 
 if TYPE_CHECKING:
     from distributed import Client
+
+    from gq_dist.runtime.dask_executor import DaskExecutor
 
 
 @contextmanager
 def connect(
     workers: int | None = None,
-    cluster: Path | None = None,
+    cluster: StrPath | None = None,
     scheduler: str | None = None,
     dashboard: bool = True,
     listener: Listener = ignore,
-) -> Iterator[Executor]:
+) -> Iterator["DaskExecutor"]:
     """An executor on the given scheduler or cluster file, else on `workers` local processes.
 
     With none of the three it uses the current Dask client, if there is one. Only a cluster that
     it started is stopped afterwards. `workers` overrides the number in a cluster file.
     """
-    with _client(workers, cluster, scheduler, dashboard, listener) as client:
+    asked, settings = workers is not None or cluster is not None, None
+    if scheduler is not None and asked:
+        raise InputError(
+            "--scheduler joins a running cluster, so it cannot go with --workers or --cluster"
+        )
+    if scheduler is None and (asked or not current_client()):
+        settings = settings_for(cluster, workers)
+    with _cluster(settings, scheduler, dashboard, listener) as running:
         from gq_dist.runtime.dask_executor import DaskExecutor
 
-        if not client.nthreads():
-            listener(Note(f"Waiting for a worker to join {client.scheduler.address}"))
-        yield DaskExecutor(client)
+        if running.dashboard_link:
+            listener(Note(f"Dashboard: {running.dashboard_link}"))
+            listener(Note(f"From another machine, first run: {running.tunnel}"))
+        local = isinstance(settings, LocalSettings)
+        executor = DaskExecutor(running.client, local)
+        with nullcontext() if local else attended(running, executor, listener):
+            yield executor
+
+
+def prepare(workers: int | None, cluster: StrPath | None) -> ClusterSettings:
+    """Call before anything is read or written. Under MPI it returns on the driver's rank alone."""
+    settings = settings_for(cluster, workers)
+    if isinstance(settings, MpiSettings):
+        from gq_dist.runtime.mpi import take_role
+
+        take_role(settings)
+    return settings
 
 
 def current_client() -> "Client | None":
@@ -52,55 +79,29 @@ def current_client() -> "Client | None":
     return None
 
 
-def _client(
-    workers: int | None,
-    cluster: Path | None,
-    scheduler: str | None,
-    dashboard: bool,
-    listener: Listener,
-) -> AbstractContextManager["Client"]:
+def _cluster(
+    settings: ClusterSettings | None, scheduler: str | None, dashboard: bool, listener: Listener
+) -> AbstractContextManager[Cluster]:
+    if isinstance(settings, LocalSettings):
+        from gq_dist.runtime.local.launch import local_cluster
+
+        return local_cluster(settings, dashboard, listener)
+    if isinstance(settings, QueueSettings):
+        from gq_dist.runtime.queues.launch import queue_cluster
+
+        return queue_cluster(settings, dashboard, listener)
+    if isinstance(settings, MpiSettings):
+        from gq_dist.runtime.mpi import mpi_cluster
+
+        return mpi_cluster(settings, dashboard)
+    if isinstance(settings, KubernetesSettings):
+        from gq_dist.runtime.kubernetes.launch import kubernetes_cluster
+
+        return kubernetes_cluster(settings, dashboard, listener)
+    from gq_dist.runtime.joining import joined_cluster, users_cluster
+
     if scheduler is not None:
-        if workers is not None or cluster is not None:
-            raise InputError(
-                "--scheduler joins a running cluster, so it cannot go with --workers or --cluster"
-            )
-        return _joined_client(scheduler, listener)
-    if workers is None and cluster is None and (client := current_client()):
-        return nullcontext(client)
-    settings = LocalSettings() if cluster is None else read_cluster_file(Path(cluster))
-    if workers is not None:
-        count = int(workers) if isinstance(workers, Integral) else workers  # NumPy's integers too
-        settings = replace(settings, workers=count)
-    return local_client(settings, dashboard, listener)
-
-
-@contextmanager
-def _joined_client(address: str, listener: Listener) -> Iterator["Client"]:
-    from distributed import Client, Security
-    from distributed.comm import get_address_host_port, parse_address
-
-    try:
-        scheme, _ = parse_address(address)
-        get_address_host_port(address)
-    except (ValueError, NotImplementedError):
-        raise InputError(
-            f"'{address}' is not a scheduler address such as tls://10.0.0.5:8786"
-        ) from None
-    security = Security()  # from Dask's own configuration
-    tls = security.get_tls_config_for_role("client")
-    if scheme == "tls" and not (tls["ca_file"] and tls["cert"]):
-        raise InputError(
-            f"{address} needs a certificate: set distributed.comm.tls.ca-file, client.cert and "
-            "client.key in Dask's configuration"
-        )
-    listener(Note(f"Connecting to the scheduler at {address}"))
-    try:
-        client = Client(address, security=security, set_as_default=False)
-    except (OSError, RuntimeError) as error:
-        raise GQError(
-            f"cannot connect to a Dask scheduler at {address}: {error.__cause__ or error}"
-        ) from None
-    try:
-        yield client
-    finally:
-        client.close()
+        return joined_cluster(scheduler, listener)
+    client = current_client()
+    assert client is not None
+    return nullcontext(users_cluster(client))

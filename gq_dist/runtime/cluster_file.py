@@ -2,31 +2,41 @@
 
 import difflib
 from collections.abc import Collection
-from dataclasses import dataclass, fields
+from dataclasses import fields, replace
+from numbers import Integral
 from pathlib import Path
 
-import yaml
-
 from gq_dist.errors import InputError
+from gq_dist.locations import as_path
+from gq_dist.runtime.cluster_settings import (
+    KINDS,
+    ClusterSettings,
+    KubernetesSettings,
+    LocalSettings,
+    QueueSettings,
+)
+from gq_dist.runtime.storage import StrPath
 
 
-@dataclass(frozen=True)
-class LocalSettings:
-    """Worker processes on this machine."""
+def settings_for(cluster: StrPath | None, workers: int | None) -> ClusterSettings:
+    """Those in the file, or a local cluster's, resized to `workers` if that is given."""
+    settings = LocalSettings() if cluster is None else read_cluster_file(as_path(cluster))
+    if workers is None:
+        return settings
+    count = int(workers) if isinstance(workers, Integral) else workers  # NumPy's integers too
+    LocalSettings(workers=count)  # checks it
+    if isinstance(settings, LocalSettings):
+        return replace(settings, workers=count)
+    if isinstance(settings, QueueSettings):
+        return replace(settings, jobs=-(-count // settings.cores))
+    if isinstance(settings, KubernetesSettings):
+        return replace(settings, pods=-(-count // settings.cores))
+    raise InputError("under MPI the ranks decide the number of workers, so leave out --workers")
 
-    workers: int | None = None
-    dashboard_port: int = 8787
 
-    def __post_init__(self) -> None:
-        if self.workers is not None and (type(self.workers) is not int or self.workers < 1):
-            raise InputError(f"workers must be a whole number from 1 up, not {self.workers!r}")
-        if type(self.dashboard_port) is not int or not 0 <= self.dashboard_port <= 65535:
-            raise InputError(
-                f"dashboard_port must be a number from 0 to 65535, not {self.dashboard_port!r}"
-            )
+def read_cluster_file(path: Path) -> ClusterSettings:
+    import yaml
 
-
-def read_cluster_file(path: Path) -> LocalSettings:
     try:
         return _settings(yaml.safe_load(path.read_bytes()))
     except OSError as error:
@@ -37,13 +47,13 @@ def read_cluster_file(path: Path) -> LocalSettings:
         raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
 
 
-def _settings(content: object) -> LocalSettings:
+def _settings(content: object) -> ClusterSettings:
     if not isinstance(content, dict):
         raise InputError("expected lines of `key: value`, such as `kind: local`")
-    _require_known("kind", str(content.pop("kind", "local")), ["local"])
+    _require_known("kind", kind := str(content.pop("kind", "local")), KINDS)
     for key in content:
-        _require_known("key", str(key), ["kind", *(field.name for field in fields(LocalSettings))])
-    return LocalSettings(**content)
+        _require_known("key", str(key), ["kind", *(field.name for field in fields(KINDS[kind]))])
+    return KINDS[kind](**content)
 
 
 def _require_known(what: str, word: str, known: Collection[str]) -> None:

@@ -1,11 +1,13 @@
 """What runs on a Dask worker."""
 
+import socket
 import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from tblib import pickling_support
 
+from gq_dist.runtime.build import require_build
 from gq_dist.runtime.packing import pack, unpack
 
 _unpacking = threading.Lock()
@@ -22,12 +24,12 @@ class Call(NamedTuple):
 class Parcel:
     """A packed `Call`. It travels packed, and each worker unpacks its copy once."""
 
-    def __init__(self, packed: bytes) -> None:
-        self._packed = packed
+    def __init__(self, packed: bytes, build: str | None = None) -> None:
+        self._packed, self._build = packed, build
         self._call: Call | None = None
 
-    def __reduce__(self) -> tuple[type, tuple[bytes]]:
-        return Parcel, (self._packed,)
+    def __reduce__(self) -> tuple[type, tuple[bytes, str | None]]:
+        return Parcel, (self._packed, self._build)
 
     def __sizeof__(self) -> int:
         return len(self._packed)
@@ -35,6 +37,8 @@ class Parcel:
     def open(self) -> Call:
         with _unpacking:
             if self._call is None:
+                if self._build:
+                    require_build(self._build, f"the worker on {socket.gethostname()}")
                 self._call = unpack(self._packed)
             return self._call
 

@@ -14,8 +14,8 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,7 @@ from gq_dist.locations import (
 )
 from gq_dist.runtime import storage
 from gq_dist.runtime.lock import confirm_claims, exclusive
+from gq_dist.runtime.queues.system import batch_job, was_requeued
 from gq_dist.runtime.storage import StrPath
 
 Job = Mapping[str, Any]  # JSON values; "kind" names the output, for example "corpus" or "run"
@@ -55,6 +56,7 @@ class Output:
     job: Job
     finished: bool = False  # the job is complete, and there is nothing left to do
     resumed: bool = False  # `path` and `work` hold what an interrupted attempt left
+    marks: dict[str, str] = field(default_factory=dict)  # recorded beside the job
 
     @property
     def path(self) -> Path:
@@ -74,7 +76,13 @@ class Output:
             _flush_tree(self.path)
         names = [entry.name for entry in children(self.path) if not _is_temporary(entry)]
         replaces = _replaced_names(self.destination, names)
-        _write_record(self.destination / _PENDING_RECORD, self.job, names=names, replaces=replaces)
+        _write_record(
+            self.destination / _PENDING_RECORD,
+            self.job,
+            names=names,
+            replaces=replaces,
+            **self.marks,
+        )
         _install(self.destination)
         self.finished = True
 
@@ -93,6 +101,8 @@ def claim_output(path: StrPath, job: Job, overwrite: bool) -> Iterator[Output]:
     folder = as_path(path).resolve()
     output = Output(folder, json.loads(json.dumps(dict(job))))  # as it will be read back
     _refuse_foreign(folder, path)
+    overwrite = overwrite and not _overwritten_before_requeue(output)
+    output.marks = {"overwritten_by": batch} if overwrite and (batch := batch_job()) else {}
     if not overwrite and not occupied(folder / _PENDING) and _has_finished(output):
         output.finished = True  # found without the lock, so the folder may be read-only
         yield output
@@ -177,7 +187,7 @@ def _open_claim(output: Output, overwrite: bool, shown: StrPath) -> None:
                 _discard_pending(folder)
             return
         if pending and pending["job"] == output.job:
-            output.resumed = True
+            output.resumed, output.marks = True, _marks(pending)
         elif other := pending or _read_record(folder / _RECORD):
             state = "an unfinished" if pending else "the output of a"
             differences = "; ".join(_differences(other["job"], output.job))
@@ -189,7 +199,17 @@ def _open_claim(output: Output, overwrite: bool, shown: StrPath) -> None:
         _discard_pending(folder)
     make_folder(output.path)
     make_folder(output.work)
-    _write_record(folder / _PENDING_RECORD, output.job)
+    _write_record(folder / _PENDING_RECORD, output.job, **output.marks)
+
+
+def _overwritten_before_requeue(output: Output) -> bool:
+    """A requeued job repeats its commands, and with --overwrite it would never get further."""
+    if was_requeued():
+        with suppress(DamagedError):
+            folder = output.destination
+            if record := _read_record(folder / _PENDING_RECORD) or _read_record(folder / _RECORD):
+                return (record.get("overwritten_by"), record["job"]) == (batch_job(), output.job)
+    return False
 
 
 def _install(folder: Path) -> None:
@@ -209,7 +229,7 @@ def _install(folder: Path) -> None:
             else:
                 staged.rename(folder / name)
     storage.sync(folder)
-    _write_record(folder / _RECORD, pending["job"], names=pending["names"])
+    _write_record(folder / _RECORD, pending["job"], names=pending["names"], **_marks(pending))
     _discard_pending(folder)
 
 
@@ -278,8 +298,12 @@ def _read_record(path: Path) -> _Record | None:
     return record
 
 
-def _write_record(path: Path, job: Job, **lists: list[str]) -> None:
-    storage.write_json(path, {"format": _FORMAT, "version": _VERSION, "job": job, **lists})
+def _marks(record: _Record) -> dict[str, str]:
+    return {name: record[name] for name in ["overwritten_by"] if name in record}
+
+
+def _write_record(path: Path, job: Job, **more: Any) -> None:
+    storage.write_json(path, {"format": _FORMAT, "version": _VERSION, "job": job, **more})
 
 
 def _flush_tree(folder: Path) -> None:

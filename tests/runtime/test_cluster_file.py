@@ -1,7 +1,9 @@
 import pytest
+import yaml
 
 from gq_dist.errors import InputError
-from gq_dist.runtime.cluster_file import LocalSettings, read_cluster_file
+from gq_dist.runtime.cluster_file import read_cluster_file, settings_for
+from gq_dist.runtime.cluster_settings import KINDS, ClusterSettings, LocalSettings
 from tests.runtime.processes import ROOT
 
 
@@ -9,9 +11,25 @@ def test_the_shipped_file_spells_out_the_defaults():
     assert read_cluster_file(ROOT / "cluster_configs" / "local.yaml") == LocalSettings()
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_shipped_file_has_every_key(kind):
+    path = ROOT / "cluster_configs" / f"{kind}.yaml"
+    left_out = {"kind", *vars(read_cluster_file(path))} - set(yaml.safe_load(path.read_text()))
+    assert left_out == (set(vars(ClusterSettings())) if kind == "kubernetes" else set())
+
+
+def test_workers_resize_a_cluster_in_whole_jobs():
+    assert settings_for(ROOT / "cluster_configs" / "slurm.yaml", 17).jobs == 3
+    assert settings_for(ROOT / "cluster_configs" / "kubernetes.yaml", 8).pods == 1
+    with pytest.raises(InputError, match="the ranks decide"):
+        settings_for(ROOT / "cluster_configs" / "mpi.yaml", 8)
+
+
 def test_values_are_read(tmp_path):
     (tmp_path / "cluster.yaml").write_text("kind: local\nworkers: 3\ndashboard_port: 0\n")
-    assert read_cluster_file(tmp_path / "cluster.yaml") == LocalSettings(3, 0)
+    assert read_cluster_file(tmp_path / "cluster.yaml") == LocalSettings(
+        workers=3, dashboard_port=0
+    )
 
 
 @pytest.mark.parametrize(
@@ -20,9 +38,17 @@ def test_values_are_read(tmp_path):
         (b"wrokers: 2", "unknown key 'wrokers'; did you mean 'workers'"),
         (b"dashboard-port: 2", "did you mean 'dashboard_port'"),
         (b"knid: local", "did you mean 'kind'"),
-        (b"7: 2", "unknown key '7'; choose from: kind, workers, dashboard_port"),
+        (b"7: 2", "unknown key '7'; choose from: kind, dashboard_port, .*workers"),
         (b"kind: Local", "did you mean 'local'"),
-        (b"kind: slurm\nqueue: long", "unknown kind 'slurm'; choose from: local"),
+        (b"kind: lsf\nqueue: long", "unknown kind 'lsf'; choose from: local, slurm"),
+        (b"kind: slurm\nwall_time: x", "did you mean 'walltime'"),
+        (b"kind: slurm\nwalltime: 4:00:00", "walltime must be .* in quotes"),
+        (b"kind: slurm\nmemory: 16", "memory must be a size such as 16GB"),
+        (b"kind: pbs\nprologue: module load x", "prologue must be a list"),
+        (b'kind: pbs\nqueue: "a\\nb"', "queue must be one line"),
+        (b"kind: mpi\nrequeue: 1", "true or false"),
+        (b"kind: kubernetes", "image must be one line"),
+        (b"kind: kubernetes\nimage: a\nvolumes: [a]", "volumes must be pairs"),
         (b"workers: yes", "workers must be a whole number"),
         (b"workers: two", "workers must be a whole number"),
         (b"dashboard_port: 70000", "from 0 to 65535"),

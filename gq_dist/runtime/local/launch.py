@@ -1,84 +1,86 @@
-"""The driver's side of a local cluster."""
+"""The driver's side of a scheduler, and of workers, on this machine."""
 
-import logging
 import os
 import signal
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from gq_dist.cores import default_cores, on_login_node
 from gq_dist.errors import GQError
-from gq_dist.runtime.cluster_file import LocalSettings
+from gq_dist.runtime.attendance import Cluster
+from gq_dist.runtime.cluster_settings import LocalSettings
 from gq_dist.runtime.events import Listener, Note
+from gq_dist.runtime.nodes.driver import ONE_THREAD, open_dashboard, own_client
+from gq_dist.runtime.nodes.keys import Keys
+from gq_dist.runtime.nodes.network import LOOPBACK
 
 if TYPE_CHECKING:
-    from distributed import Client, Security
+    from distributed import Client
 
-# Dask holds back a message for up to 10 ms in case more follow, which a minibatch step feels.
-BATCHING_SECONDS = 0.0005
-
-_THREAD_LIMITS = (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-)
 _START_FAILED = "the local Dask cluster stopped while it was starting"
 
 
-class Started(NamedTuple):
-    """The supervisor's answer once the scheduler listens."""
+class Order(NamedTuple):
+    """What the supervisor is to start."""
 
-    address: str
-    security: "Security"
+    keys: Keys
+    host: str
     workers: int
-    dashboard_link: str | None
+
+
+def local_cluster(
+    settings: LocalSettings, dashboard: bool, listener: Listener
+) -> AbstractContextManager[Cluster]:
+    workers = settings.workers or default_cores()
+    if not settings.workers and on_login_node():
+        listener(
+            Note(
+                f"This looks like a login node, so gq takes only {workers} core(s). "
+                "--cluster submits jobs, and --workers takes more."
+            )
+        )
+    order = Order(Keys.new(), LOOPBACK, workers)
+    return supervised(order, settings.dashboard_port if dashboard else None)
 
 
 @contextmanager
-def local_client(
-    settings: LocalSettings, dashboard: bool, listener: Listener
-) -> Iterator["Client"]:
-    """Start a cluster and give its client. When the block ends, every process has gone."""
+def supervised(order: Order, dashboard_port: int | None) -> Iterator[Cluster]:
+    """When the block ends, every process has gone."""
     with _supervisor() as line:
-        line.send((settings, dashboard))
-        from distributed import Client
+        line.send(order)
+        import distributed  # noqa: F401 (while the supervisor does the same)
 
         try:
-            started: Started | OSError = line.recv()
+            address: str | OSError = line.recv()
         except (EOFError, OSError):
             raise GQError(_START_FAILED) from None
-        if isinstance(started, OSError):
-            raise GQError(f"cannot start a local Dask cluster: {started}")
-        with _quiet_client():
-            client = Client(
-                started.address,
-                security=started.security,
-                set_as_default=False,
-                direct_to_workers=False,  # the scheduler gives up on a dead worker at once
-            )
-            try:
-                client.scheduler_comm.interval = BATCHING_SECONDS
-                _wait_for_workers(client, started.workers, line)
-                if started.dashboard_link:
-                    listener(Note(f"Dashboard: {started.dashboard_link}"))
-                yield client
-            finally:
-                client.close()
+        if isinstance(address, OSError):
+            raise GQError(f"cannot start a local Dask cluster: {address}")
+        with own_client(address, order.keys) as client:
+            _wait_for_workers(client, order.workers, line)
+            if dashboard_port is None:
+                yield Cluster(client)
+            else:
+                link, tunnel = open_dashboard(client, dashboard_port)
+                yield Cluster(client, dashboard_link=link, tunnel=tunnel)
+
+
+def import_path() -> str:
+    """With this PYTHONPATH workers import what this process can, the user's modules included."""
+    return os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
 
 
 @contextmanager
 def _supervisor() -> Iterator[Connection]:
     """Run the supervisor, which stops the cluster when this end of the line closes."""
     ours, theirs = Pipe()
-    environment = os.environ | dict.fromkeys(_THREAD_LIMITS, "1")
-    # Workers import what this process can, the user's own modules included.
-    environment["PYTHONPATH"] = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
+    environment = os.environ | ONE_THREAD | {"PYTHONPATH": import_path()}
     with ours, theirs:
         # A fresh interpreter, because multiprocessing's spawn would run the user's script again
         # and a fork of the user's threads could deadlock.
@@ -109,16 +111,3 @@ def _wait_for_workers(client: "Client", workers: int, line: Connection) -> None:
                 return
         time.sleep(0.005)
     raise GQError(_START_FAILED)
-
-
-@contextmanager
-def _quiet_client() -> Iterator[None]:
-    """Hide Dask's remarks on lost workers: the executor recovers or raises its own error."""
-    levels = {name: logging.getLogger(name).level for name in ("distributed", "distributed.client")}
-    for name in levels:
-        logging.getLogger(name).setLevel(logging.CRITICAL)
-    try:
-        yield
-    finally:
-        for name, level in levels.items():
-            logging.getLogger(name).setLevel(level)

@@ -5,7 +5,6 @@ import re
 import socket
 import ssl
 from http.client import HTTPConnection
-from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urljoin, urlsplit
 
@@ -28,11 +27,12 @@ def cluster(tmp_path_factory):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         path.write_text(f"workers: 2\ndashboard_port: {taken.getsockname()[1]}")
         with connect(cluster=path, listener=notes.append) as executor:
-            (note,) = notes
+            note, tunnel = notes
             client = executor.client
             yield SimpleNamespace(
                 client=client,
-                link=note.text.removeprefix("Dashboard: "),
+                link=urljoin(note.text.removeprefix("Dashboard: "), "status"),
+                tunnel=tunnel.text,
                 ports=[urlsplit(a).port for a in (client.scheduler.address, *client.nthreads())],
                 processes=set(psutil.Process().children(recursive=True)) - before,
             )
@@ -79,8 +79,9 @@ def test_only_the_nodes_and_the_dashboard_listen_and_only_on_loopback(cluster):
 def test_nodes_answer_only_the_cluster_s_own_key(cluster, tmp_path):
     ours, other = cluster.client.security, Security.temporary()
     (tmp_path / "other.pem").write_text(other.tls_client_key + other.tls_client_cert)
+    (tmp_path / "ours.pem").write_text(ours.tls_client_key + ours.tls_client_cert)
     for port in cluster.ports:
-        assert is_greeted(port, ours.tls_client_cert, ours.tls_client_key)
+        assert is_greeted(port, tmp_path / "ours.pem")
         assert not is_greeted(port)
         assert not is_greeted(port, tmp_path / "other.pem")
 
@@ -96,9 +97,11 @@ def test_a_tls_scheduler_is_joined_with_the_key_in_dask_s_configuration(cluster)
         assert list(executor.map("max", max, [1, 3], 2)) == [2, 3]
 
 
-def test_the_key_is_private(cluster):
-    key = Path(cluster.client.security.tls_client_key)
-    assert key.stat().st_mode & 0o077 == key.parent.stat().st_mode & 0o077 == 0
+def test_the_ssh_command_forwards_the_link_s_port(cluster):
+    port = urlsplit(cluster.link).port
+    assert re.search(
+        rf"ssh -N -L {port}:127.0.0.1:{port} \S*{socket.gethostname()}$", cluster.tunnel
+    )
 
 
 def test_the_link_opens_a_page_with_all_of_its_files(cluster):

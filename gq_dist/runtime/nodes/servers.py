@@ -1,10 +1,10 @@
-"""The scheduler and the workers of a local cluster, each in a process of its own."""
+"""The scheduler and the workers of a cluster, each in a process of its own."""
 
 import asyncio
 import logging
 import os
 import sys
-from multiprocessing.connection import Connection
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,23 +12,25 @@ import dask
 import distributed
 from distributed import Scheduler, Security, Worker
 
-from gq_dist.runtime.local.dashboard import serve_dashboard
-from gq_dist.runtime.local.launch import BATCHING_SECONDS
+from gq_dist.runtime.nodes.driver import BATCHING_SECONDS, DRIVER
 
-HOST = "127.0.0.1"
+_JOINING_SECONDS = 60
 CANNOT_START = 78  # the exit status of a worker that it would be useless to replace
 
 
-def configure(scratch: Path) -> None:
+def configure(scratch: Path, workers_come_and_go: bool = False) -> None:
     """Settings for the processes of this cluster. The driver's own stay as they are."""
     dask.config.set(
         {
             "temporary-directory": str(scratch),
+            # When jobs end together, a task may be passed from one dying worker to the next.
+            "distributed.scheduler.allowed-failures": 20 if workers_come_and_go else 3,
             # A task waits on the scheduler for a free worker, never behind a long task.
             "distributed.scheduler.worker-saturation": 1.0,
             # It would drop a worker's copy of the shared value between two tasks.
             "distributed.scheduler.active-memory-manager.start": False,
             "distributed.scheduler.idle-timeout": None,
+            "distributed.scheduler.no-workers-timeout": None,
             "distributed.scheduler.contact-address": None,
             "distributed.diagnostics.computations.max-history": 0,
             # These two wake up every 10 or 20 ms, on cores that the kernels need.
@@ -63,28 +65,40 @@ class _Worker(_WithoutHTTP, Worker):
     pass
 
 
-def run_scheduler(security: Security, dashboard_port: int | None, answer: Connection) -> None:
+def run_scheduler(
+    security: Security, hosts: list[str], port: int, announce: Callable[[str], None]
+) -> None:
     async def serve() -> None:
-        scheduler = await _Scheduler(
-            protocol="tls", host=HOST, port=0, security=security, dashboard=False
-        )
-        link = None if dashboard_port is None else serve_dashboard(scheduler, HOST, dashboard_port)
-        answer.send((scheduler.address, link))
+        where: dict[str, Any] = {"protocol": "tls", "host": hosts, "port": port}
+        scheduler = await _Scheduler(**where, security=security, dashboard=False)
+        announce(scheduler.address)
         await scheduler.finished()
 
     asyncio.run(serve())
 
 
-def run_worker(security: Security, address: str) -> None:
+def has_driver(dask_scheduler: Scheduler) -> bool:
+    return any(DRIVER in name for name in dask_scheduler.clients)
+
+
+def run_worker(security: Security, address: str, host: str, greeting: str = "") -> None:
     async def serve() -> None:
         try:
-            # Without a memory limit: a worker that pauses at its limit may never resume.
             worker = await _Worker(
-                address, protocol="tls", host=HOST, security=security, nthreads=1, memory_limit=0
+                address,
+                protocol="tls",
+                host=host,
+                security=security,
+                nthreads=1,
+                memory_limit=0,  # a worker that pauses at its limit may never resume
+                death_timeout=_JOINING_SECONDS,
             )
         except Exception as error:
-            print(f"A Dask worker cannot start: {error.__cause__ or error}", file=sys.stderr)
+            cause = str(error.__cause__ or error) or "no answer; is `interface` right?"
+            print(f"A Dask worker cannot start and join {address}: {cause}", file=sys.stderr)
             os._exit(CANNOT_START)
+        if greeting:
+            print(greeting, flush=True)
         worker.batched_stream.interval = BATCHING_SECONDS
         await worker.finished()
         os._exit(0)  # without waiting for a task that is still running
