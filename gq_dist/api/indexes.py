@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from gq_dist.api.resources import Resources
-from gq_dist.api.subjects import Subject
+from gq_dist.api.subjects import PAIRS_TO_LABEL, Subject
 from gq_dist.errors import InputError
 from gq_dist.graphs.batch import GraphBatch
 from gq_dist.learn.search.index import VERSION, Index
@@ -52,5 +52,6 @@ def _stored(resources: Resources, subject: Subject, path: Path, replacing: bool)
 
 def _built(resources: Resources, subject: Subject, shelf: Shelf | None) -> Index:
     known = subject.model.labelling if subject.others is None else None
-    with subject.data(resources) as data:
+    pairs = len(subject.graphs) * (PAIRS_TO_LABEL if known is None else 2)
+    with subject.data(resources, pairs) as data:
         return Index.build(data, subject.model.codebook, shelf or subject.shelf(FOLDER), known)

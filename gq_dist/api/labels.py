@@ -10,7 +10,7 @@ import numpy as np
 
 from gq_dist.api.exports import Columns, check_suffix, joined
 from gq_dist.api.resources import Resources
-from gq_dist.api.subjects import Subject
+from gq_dist.api.subjects import PAIRS_TO_LABEL, Subject
 from gq_dist.api.tables import save_table
 from gq_dist.errors import InputError, whole_number
 from gq_dist.learn.labelling import Labelling, column_of
@@ -102,7 +102,7 @@ def label_blocks(
         block = _representatives(resources, subject, labelling, layout, percentiles)
         return lambda: [block]
     if layout.runner_up:
-        with subject.data(resources) as data:
+        with subject.data(resources, PAIRS_TO_LABEL * len(labelling)) as data:
             seconds = runners_up(data, model.codebook, labelling, subject.shelf("runners-up"))
 
     def blocks() -> Iterator[Columns]:
@@ -125,7 +125,7 @@ def _representatives(
 ) -> Columns:
     codebook = subject.model.codebook
     counts = np.full(len(codebook), min(layout.representatives or 1, len(labelling)))
-    with subject.data(resources, heavy=False) as data:
+    with subject.data(resources, pairs=0) as data:
         members = distinct_members(data, labelling, counts)
         ids = subject.graphs.ids[members.positions]
         block = {"id": ids, "cluster": members.labels, "distance": members.distances}

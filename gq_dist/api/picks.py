@@ -11,7 +11,7 @@ import numpy as np
 
 from gq_dist.api.exports import Columns, is_table, write_table
 from gq_dist.api.resources import Resources
-from gq_dist.api.subjects import Subject
+from gq_dist.api.subjects import PAIRS_TO_LABEL, Subject
 from gq_dist.api.tables import save_table
 from gq_dist.errors import InputError, whole_number
 from gq_dist.formats.writing import format_of, write_graphs
@@ -99,7 +99,8 @@ def picks_of(
 ) -> Picks:
     n, diverse = whole_number("n", n, 1), have is not None if diverse is None else diverse
     owned = have[:].under(subject.schema) if have else None
-    with subject.data(resources, heavy=diverse or subject.others is not None) as data:
+    passes = diverse + (subject.others is not None)
+    with subject.data(resources, passes * PAIRS_TO_LABEL * len(subject.graphs)) as data:
         if not diverse or owned is None:
             without = () if owned is None else owned.prepared.certificates
             labelled = subject.labelled(resources)
@@ -123,5 +124,7 @@ def check_format(name: Path) -> None:
 def write_picks(picks: Picks, name: Path, path: Path) -> None:
     if is_table(name):
         write_table([picks.table()], name, path)
+    elif not len(picks):
+        raise InputError("Nothing is left to pick: you have every graph already.")
     elif skipped := write_graphs(picks.graphs, path, name=name).skipped:
         raise InputError(f"{name} cannot hold {len(skipped):,} of the picks; first {skipped[0]}.")

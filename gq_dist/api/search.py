@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
 _CANDIDATES, _CANDIDATES_PER_NEIGHBOUR = 500, 50
 _LEAST_SAVING = 4  # an index must spare three alignments in four, or all graphs are scanned
 _PAIRS_AT_ONCE, _QUERIES_AT_ONCE = 1 << 20, 1024
-_CLUSTER_PAIRS = 300_000  # this process aligns fewer before a cluster would be up
 _HELD_BYTES = 1 << 29  # a larger index is read again for each call
 _TIE = 1e-9
 
@@ -100,14 +99,14 @@ class Searcher:
 
     def blocks(
         self, resources: Resources, queries: GraphBatch | Corpus, request: Request
-    ) -> Iterator[Neighbours]:
+    ) -> Generator[Neighbours]:
         subject, measure = self.subject, self.subject.measure(request.effort)
         if not len(queries):
             raise InputError("There are no queries.")
         count, n = request.aligned_among(len(subject.graphs)), min(request.n, len(subject.graphs))
         indexed = count < len(subject.graphs)
         height = min(_QUERIES_AT_ONCE, max(1, _PAIRS_AT_ONCE // (count if indexed else n)))
-        with subject.data(resources, heavy=len(queries) * count >= _CLUSTER_PAIRS) as data:
+        with subject.data(resources, len(queries) * count) as data:
             index = self._index(resources, data.executor) if indexed else None
             for start in range(0, len(queries), height):
                 some = queries[start : start + height].under(subject.schema)

@@ -30,6 +30,9 @@ from gq_dist.matching.efforts import Effort, budget_of
 if TYPE_CHECKING:
     from gq_dist.corpus.reader import Corpus
 
+_CLUSTER_WORK = 1.5e8  # pairs × order²; about 3 s of alignments
+PAIRS_TO_LABEL = 10  # about what labelling one graph takes
+
 
 @dataclass(frozen=True, eq=False)
 class Subject:
@@ -92,14 +95,18 @@ class Subject:
         return Measure(self.model.codebook.aligner, effort)
 
     @contextmanager
-    def data(self, resources: Resources, heavy: bool = True) -> Iterator[Data]:
-        """Light work starts no cluster unless one was asked for, however large the corpus."""
-        if heavy or isinstance(self.graphs, GraphBatch):
-            with resources.data(self.graphs, self.schema) as data:
+    def data(self, resources: Resources, pairs: float = np.inf) -> Iterator[Data]:
+        """For work of about so many alignments. A few start no cluster unless one was asked for."""
+        graphs = self.graphs
+        if (
+            isinstance(graphs, GraphBatch)
+            or pairs * (1 + graphs.vertex_count / len(graphs)) ** 2 >= _CLUSTER_WORK
+        ):
+            with resources.data(graphs, self.schema) as data:
                 yield data
         else:
             with resources.running(False) as executor:
-                yield Data(self.graphs, self.schema, executor, resources.listener)
+                yield Data(graphs, self.schema, executor, resources.listener)
 
     def shelf(self, name: str) -> Shelf:
         if self.work is None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -82,8 +82,9 @@ class Question:
 
 def listing(columns: Columns, own: int) -> str:
     """The first `own` columns, and a few of the metadata that follow."""
-    shown: Mapping[str, Any] = dict(list(columns.items())[: own + _METADATA_SHOWN])
-    cells = [[name, *map(_cell, column.tolist())] for name, column in shown.items()]
+    names = list(columns)
+    names[own:] = [name for name in names[own:] if any(columns[name])][:_METADATA_SHOWN]
+    cells = [[_cell(name), *map(_cell, columns[name].tolist())] for name in names]
     return "\n".join(table(list(zip(*cells, strict=True)), 0))
 
 

@@ -25,6 +25,7 @@ from gq_dist.learn.search.sketches import Sketcher, best_candidates, positions_o
 from gq_dist.learn.shelf import Shelf
 from gq_dist.runtime.events import Advanced
 
+_PICKS = "picks"  # saved before any standing depends on them
 _PAIRS_AT_ONCE = 1 << 18
 _GUESSES = 3  # of the nearest among many references, which a graph meets first
 _SLACK = 0.95  # a pass settles every graph whose gap exceeds this share of the best one known
@@ -66,29 +67,36 @@ class _References(NamedTuple):
 def farthest_first(
     data: Data, measure: Measure, have: GraphBatch, n: int, shelf: Shelf
 ) -> tuple[Integers, Floats]:
-    """Up to `n` positions, and each one's gap. Fewer come if the rest are copies of references."""
-    picks: dict[int, float] = {}
-    base, sketcher, floor = _References(measure, ()).plus(have), Sketcher.suiting(data), np.inf
+    """Up to `n` positions, and each one's gap. Fewer come if the rest are copies of references.
+
+    It goes on from whatever an interrupted call with the same arguments left on the shelf.
+    """
+    picked, gaps, floor = np.zeros(0, np.int64), np.zeros(0), np.inf
+    if shelf.has(_PICKS):
+        saved, header = shelf.get(_PICKS)
+        picked, gaps, floor = saved["picked"], saved["gaps"], header["floor"]
+    base, sketcher = _References(measure, ()).plus(have), Sketcher.suiting(data)
     size = max(16, PARTITION_CELLS * len(data) // max(data.cells, 1))
     plain = Data(data.source, data.schema)  # for workers, which read only the unsettled graphs
-    while len(picks) < n:
-        picked = np.array([*picks], np.int64)
-        references = base.plus(data.gather(picked)) if picks else base
+    while len(picked) < n:
+        data.listener(Advanced("Picking", len(picked), n))
+        references = base.plus(data.gather(picked)) if len(picked) else base
         shared = _Pass(plain, references, picked, sketcher, floor, size + 1, shelf)
         leaders = data.executor.reduce(
             "Picking", _pass, data.partitions, shared, partial(_leaders, size + 1), lambda _: None
         )
         pool = leaders.take(np.argsort(leaders.positions[:size]))
         rival = (leaders.bounds[size], -leaders.positions[size]) if len(data) > size else (0, 1)
-        for position, gap in islice(_picks_from(data, pool, references), n - len(picks)):
-            floor = _SLACK * gap
-            if gap == 0 and rival[0] == 0:
-                n = len(picks)
+        for position, gap in islice(_picks_from(data, pool, references), n - len(picked)):
             if gap == 0 or (gap, -position) < rival:
                 break
-            picks[position] = gap
-            data.listener(Advanced("Picking", len(picks), n))
-    return np.array([*picks], np.int64), np.array([*picks.values()])
+            picked, gaps = np.append(picked, position), np.append(gaps, gap)
+            data.listener(Advanced("Picking", len(picked), n))
+        if gap == 0 == rival[0]:
+            break
+        floor = _SLACK * gap
+        shelf.put(_PICKS, {"picked": picked, "gaps": gaps}, {"floor": floor})
+    return picked, gaps
 
 
 def _picks_from(data: Data, pool: Standing, earlier: _References) -> Iterator[tuple[int, float]]:

@@ -1,6 +1,7 @@
 """gq search"""
 
 import tempfile
+from contextlib import closing
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -24,11 +25,14 @@ app = typer.Typer()
 def search(
     run: Run,
     files: Annotated[
-        list[Path] | None, path_argument("[QUERIES]...", "A corpus, or what ingest reads.")
+        list[Path] | None, path_argument("QUERIES", "A corpus, or what ingest reads.")
     ] = None,
-    smiles: Annotated[list[str] | None, option(text="A query molecule; may be repeated.")] = None,
+    smiles: Annotated[
+        list[str] | None, option(metavar="TEXT", text="A query molecule; may be repeated.")
+    ] = None,
     ids: Annotated[
-        list[str] | None, option("--id", text="A searched graph as a query; may be repeated.")
+        list[str] | None,
+        option("--id", metavar="ID", text="A searched graph as a query; may be repeated."),
     ] = None,
     n: Annotated[int, option("-n", "--neighbours", min=1, text="How many for each query.")] = 10,
     output: Annotated[
@@ -60,6 +64,8 @@ def search(
     from gq_dist.api.exports import check_suffix, joined, write_table
     from gq_dist.api.search import Request, Searcher
 
+    if output is not None:
+        check_suffix(output)
     chosen: Any = effort and effort.value
     request, question = Request(n, candidates, exhaustive, chosen), Question(reading)
     subject = question.subject(run, others, corpus)
@@ -69,18 +75,19 @@ def search(
         queries = _molecules(question, smiles, subject)
     else:
         queries = subject.with_ids(ids or [])
-    with computing.resources() as resources:
-        found = Searcher(subject, index).blocks(resources, queries, request)
+    with (
+        computing.resources() as resources,
+        closing(Searcher(subject, index).blocks(resources, queries, request)) as found,
+    ):
         blocks = (neighbours.table() for neighbours in found)
         if output is None:
             report = listing(joined(blocks), 4)
         else:
-            check_suffix(output)
             with question.claim(output, overwrite, ids=ids, **asdict(request)) as table:
                 report = f"{output} is already complete."
                 if table is not None:
                     table.finish(partial(write_table, blocks, output))
-                    report = f"Wrote the neighbours of {len(queries):,} queries to {output}."
+                    report = f"Wrote the neighbours of {len(queries):,} graph(s) to {output}."
     show(report, *question.remarks)
 
 

@@ -1,9 +1,15 @@
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 import pytest
 
 import gq_dist as gq
 from gq_dist.api.picks import pick
+from gq_dist.api.subjects import Subject
+from gq_dist.learn.data import Data
+from gq_dist.learn.farthest import farthest_first
+from gq_dist.learn.shelf import MemoryShelf
 
 
 def plain_farthest_first(graphs, have, n):
@@ -23,6 +29,20 @@ def test_diverse_picks_are_those_of_the_plain_algorithm(library, request, owned)
             request.getfixturevalue("small_partitions")
         picks = pick(library.run, 30, have=have)
         assert list(zip(picks.positions, picks.gaps, strict=True)) == expected
+
+
+def test_an_interrupted_traversal_goes_on_to_the_same_picks(library, small_partitions):
+    def stop(event):
+        if event.done == 12:
+            raise KeyboardInterrupt
+
+    data, have = Data(library.batch, library.batch.schema), library.batch[:2]
+    measure, shelf = Subject.of(library.model).measure(), MemoryShelf()
+    with pytest.raises(KeyboardInterrupt):
+        farthest_first(replace(data, listener=stop), measure, have, 20, shelf)
+    assert len(shelf.get("picks")[0]["picked"])
+    found = farthest_first(data, measure, have, 20, shelf)
+    assert list(zip(*found, strict=True)) == plain_farthest_first(library.batch, have, 20)
 
 
 def test_a_diverse_pick_starts_from_the_most_typical_graph_on_any_workers(library):
