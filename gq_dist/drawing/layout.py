@@ -13,7 +13,8 @@ from gq_dist.graphs.ragged import Integers
 Points = NDArray[np.complex128]
 
 BOND_ANGLE = np.pi / 6  # chemists draw bonds at multiples of this
-_SWEEPS = 60
+_SWEEPS, _SMALL, _POWERS = 80, 200, 40
+_STRIDE = 1.7  # overshooting each sweep's move saves sweeps
 _APART = 0.8  # edges between pieces that nothing joins
 _RDKIT_BOND = 1.5
 _LARGEST_DEPICTED = 200  # RDKit's search for a layout without overlaps grows steeply
@@ -44,7 +45,7 @@ def turned_like(points: Points, targets: Points, step: float) -> Points:
     if both.sum() < 2:
         return points
     own, wanted = points[both] - points[both].mean(), targets[both] - targets[both].mean()
-    straight, mirrored = np.vdot(own, wanted), np.dot(own, wanted)
+    straight, mirrored = (own.conj() * wanted).sum(), (own * wanted).sum()
     if abs(mirrored) > abs(straight):
         points, straight = points.conj(), mirrored
     return points * np.exp(1j * step * np.round(np.angle(straight) / step))
@@ -93,21 +94,36 @@ def _in_pieces(order: int, ends: Integers) -> Points:
 
 
 def _least_stress(wanted: Floats) -> Points:
-    """Stress majorization towards these distances, from classical scaling."""
+    """Stress majorization towards these distances. BLAS would make it depend on the threads."""
     order = len(wanted)
     if order < 3:
         return np.arange(order, dtype=np.complex128)
-    squares = wanted**2 - (wanted**2).mean(axis=0)
-    values, vectors = np.linalg.eigh(squares.mean(axis=1, keepdims=True) - squares)
-    points = vectors[:, -2:] * np.sqrt(np.abs(values[-2:]) / 2) @ np.array([1j, 1])
-    points += 0.1 * np.exp(2.4j * np.arange(order))  # parts the vertices that look alike
-    weights = (1 - np.eye(order)) / (wanted + np.eye(order)) ** 2
-    solve = np.linalg.inv(np.diag(weights.sum(axis=1)) - weights + 1 / order).astype(np.complex128)
+    scatter = np.exp(2.4j * np.arange(order) ** 2)  # it parts the vertices that look alike
+    points = _classically_scaled(wanted, scatter) + 0.05 * scatter
+    weights = 1 / (wanted + np.eye(order)) ** 2
+    weights /= weights.sum(axis=1, keepdims=True)
     pulls = weights * wanted
-    for _ in range(_SWEEPS):
+    for _ in range(_SWEEPS if order <= _SMALL else _SWEEPS * _SMALL // order):
         gaps = points[:, None] - points
-        points = solve @ (gaps * (pulls / (np.abs(gaps) + 1e-9))).sum(axis=1)
+        points = points + _STRIDE * np.einsum(
+            "ij,ij->i", gaps, pulls / (abs(gaps) + 1e-9) - weights
+        )
     return points
+
+
+def _classically_scaled(wanted: Floats, start: Points) -> Points:
+    """The two leading eigenvectors of the centred distances, by power iteration."""
+    squares = wanted**2 - (wanted**2).mean(axis=0)
+    products = (squares.mean(axis=1, keepdims=True) - squares) / 2
+    axes = []
+    for axis in start.real, start.imag:
+        for _ in range(_POWERS):
+            axis = np.einsum("ij,j->i", products, axis)
+            length = (axis**2).sum() ** 0.5
+            axis = axis / (length or 1)
+        axes.append(axis * length**0.5)
+        products = products - np.outer(axes[-1], axes[-1])
+    return axes[0] + 1j * axes[1]
 
 
 def _hops(order: int, ends: Integers) -> Floats:
@@ -122,4 +138,4 @@ def _hops(order: int, ends: Integers) -> Floats:
 def _levelled(points: Points) -> Points:
     """With the long axis horizontal."""
     points = points - points.mean()
-    return points * np.exp(-0.5j * np.angle(np.dot(points, points)))
+    return points * np.exp(-0.5j * np.angle((points**2).sum()))

@@ -9,6 +9,7 @@ import numpy as np
 
 from gq_dist.drawing.svg import PALETTE
 from gq_dist.graphs.features import Floats
+from gq_dist.graphs.naming import names_a_category
 from gq_dist.graphs.ragged import Integers
 from gq_dist.graphs.table import Categories
 from gq_dist.monitor.report.association import information_share, variance_share
@@ -44,7 +45,7 @@ class Division:
 
 def division_of(name: str, column: Categories, labels: Integers) -> Division | None:
     """None for a column that divides nothing: a constant, or texts that name single graphs."""
-    numbers = _quantities(column.labels)
+    numbers = _quantities(column.labels, names_a_category(name))
     values: np.ndarray
     if numbers is None:
         values, present = column.codes.astype(np.int64), column.codes >= 0
@@ -70,14 +71,18 @@ def division_of(name: str, column: Categories, labels: Integers) -> Division | N
     return Division(name, explained, distinct, numbers is not None, shown[0], own)
 
 
-def _quantities(texts: tuple[str, ...]) -> Floats | None:
+def _quantities(texts: tuple[str, ...], named_as_classes: bool) -> Floats | None:
     try:
         numbers = np.array([np.nan if t.lower() in _MISSING else float(t) for t in texts])
     except ValueError:
         return None
     distinct = np.unique(numbers[np.isfinite(numbers)])
     counted = len(distinct) <= _MOST_COUNTED_CLASSES and (np.diff(distinct) == 1).all()
-    classes = len(distinct) <= _MOST_CLASS_CODES or (counted and distinct[0] in (0, 1))
+    classes = (
+        named_as_classes
+        or len(distinct) <= _MOST_CLASS_CODES
+        or (counted and distinct[0] in (0, 1))
+    )
     return None if classes and (distinct % 1 == 0).all() else numbers
 
 
