@@ -1,6 +1,6 @@
 """The options of the commands that write labels."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 from gq_dist.cli.options import option
@@ -11,7 +11,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Labelling:
-    metadata: Annotated[bool, option("--metadata", text="Add the graphs' metadata.")] = False
+    with_metadata: Annotated[bool, option("--with-metadata", text="Add the graphs' metadata.")] = (
+        False
+    )
     runner_up: Annotated[
         bool, option("--runner-up", text="Add the second nearest cluster and its distance.")
     ] = False
@@ -26,4 +28,4 @@ class Labelling:
     def layout(self) -> "Layout":
         from gq_dist.api.labels import Layout
 
-        return Layout(**asdict(self))
+        return Layout(self.with_metadata, self.runner_up, self.percentile, self.representatives)

@@ -30,7 +30,7 @@ def test_pick_keeps_away_from_what_the_user_has():
 
 
 def test_export_and_encode_add_the_same_columns():
-    options = "--metadata --runner-up --percentile"
+    options = "--with-metadata --runner-up --percentile"
     gq(f"export small {options} -o exported.csv")
     gq(f"encode small few.smi {options} -o encoded.csv")
     table = label_table(gq_dist.load("small"), metadata=True, runner_up=True, percentile=True)

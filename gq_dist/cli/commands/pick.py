@@ -21,7 +21,7 @@ app = typer.Typer()
 @grouped
 def pick(
     run: Run,
-    n: Annotated[int, option("-n", "--count", min=1, text="How many graphs to pick.")],
+    n: Annotated[int, option("-n", "--picks", min=1, text="How many graphs to pick.")],
     output: Annotated[
         Path | None,
         path_option("-o", "--output", text="Write a table, or graphs such as .smi or .graphml."),
