@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from gq_dist.errors import InputError
+from gq_dist.formats.interface import BadRecord
 from gq_dist.graphs.limits import MAX_ORDER
 
 _SALT_METAL = r"\[\d*(?:Li|Na|K|Rb|Cs|Mg|Ca|Sr|Ba)(?![a-z])"
@@ -11,10 +12,6 @@ _HAS_SALT_METAL = re.compile(_SALT_METAL).search
 _MAY_BE_SALT = re.compile(rf"[.+]|-\d*(?::\d+)?\]|{_SALT_METAL}").search
 _NITRO = re.compile(r"\[N\+\]\((?:=O\)\[O-\]|\[O-\]\)=O)|\[O-\]\[N\+\]\(=O\)|O=\[N\+\]\(\[O-\]\)")
 _EXTENSION = re.compile(r"\s+\|.*\|")  # CXSMILES: coordinates, labels and stereo groups
-
-
-class BadMolecule(Exception):
-    """The reason why one record cannot be used."""
 
 
 def require_rdkit(label: str) -> None:
@@ -52,24 +49,24 @@ class SmilesParser:
         if not _is_one_word(smiles):
             smiles = _EXTENSION.sub("", smiles)
             if not _is_one_word(smiles):
-                raise BadMolecule(_not_smiles(smiles))
+                raise BadRecord(_not_smiles(smiles))
         molecule = self._chem.MolFromSmiles(smiles, self._syntax_only)
         if molecule is None:
-            raise BadMolecule(_not_smiles(smiles))
+            raise BadRecord(_not_smiles(smiles))
         if len(smiles) > MAX_ORDER and (order := molecule.GetNumHeavyAtoms()) > MAX_ORDER:
-            raise BadMolecule(f"the molecule has {order:,} atoms; the limit is {MAX_ORDER:,}")
+            raise BadRecord(f"the molecule has {order:,} atoms; the limit is {MAX_ORDER:,}")
         try:
             if "[H" in smiles:
                 return self._chem.RemoveHs(molecule)
             self._chem.SanitizeMol(molecule, self._steps)
         except (ValueError, RuntimeError) as error:
-            raise BadMolecule(f"RDKit rejects {_quoted(smiles)}: {_one_line(error)}") from None
+            raise BadRecord(f"RDKit rejects {_quoted(smiles)}: {one_line(error)}") from None
         return molecule
 
     def is_valid(self, smiles: str) -> bool:
         try:
             self.molecule(smiles)
-        except BadMolecule:
+        except BadRecord:
             return False
         return True
 
@@ -87,9 +84,9 @@ class SmilesParser:
             self._chem.SanitizeMol(parent)
             return parent, self._chem.MolToSmiles(parent)
         except (ValueError, RuntimeError) as error:
-            raise BadMolecule(
+            raise BadRecord(
                 f"RDKit cannot reduce {_quoted(smiles)} to its parent, which --keep-salts would "
-                f"skip: {_one_line(error)}"
+                f"skip: {one_line(error)}"
             ) from None
 
     def _counts(self, molecule: Any) -> tuple[int, int]:
@@ -111,5 +108,5 @@ def _quoted(text: str) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
-def _one_line(error: Exception) -> str:
+def one_line(error: Exception) -> str:
     return " ".join(str(error).split()).rstrip(".")

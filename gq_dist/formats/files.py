@@ -79,7 +79,7 @@ class File:
         with explained(self.label), ExitStack() as stack:
             stream: Any = archive or stack.enter_context(self.path.open("rb"))
             if self.member:
-                stream = stack.enter_context(_member_stream(stream, self.member))
+                stream = stack.enter_context(member_stream(stream, self.member))
             if self.compression:
                 stream = stack.enter_context(_UNPACKERS[self.compression](stream))
             yield stream
@@ -109,7 +109,7 @@ def check_expansion(label: str, packed: int, unpacked: int) -> None:
         )
 
 
-def _member_stream(archive: Any, member: zipfile.ZipInfo) -> IO[bytes]:
+def member_stream(archive: Any, member: zipfile.ZipInfo) -> IO[bytes]:
     """`ZipFile` would read the whole directory again, for each piece of a zip of many files."""
     archive.seek(member.header_offset)
     archive.seek(sum(_LOCAL_HEADER.unpack(archive.read(_LOCAL_HEADER.size))), 1)

@@ -10,13 +10,25 @@ from typing import Protocol
 import numpy as np
 
 from gq_dist.errors import InputError
-from gq_dist.graphs.ragged import Integers
+from gq_dist.graphs.limits import MAX_ORDER
+from gq_dist.graphs.ragged import Integers, offsets_of
 from gq_dist.graphs.table import GraphTable, Texts
 
 _SUSPICION = (
     "The input may be damaged, or in another format than its name suggests (see --format), or "
     "the wrong column may have been taken."
 )
+
+
+class BadRecord(Exception):
+    """The reason why one record cannot be used."""
+
+    def __init__(self, reason: str, line: int | None = None) -> None:
+        super().__init__(reason)
+        self.line = line
+
+    def at(self, label: str) -> Rejected:
+        return Rejected(label if self.line is None else f"{label}, line {self.line}", str(self))
 
 
 @dataclass(frozen=True)
@@ -46,9 +58,27 @@ class Parsed:
     def named(cls, table: GraphTable) -> Parsed:
         return cls(table, np.full(len(table), -1, np.int64))
 
+    @classmethod
+    def of(
+        cls, table: GraphTable, positions: Sequence[int], rejected: Sequence[Rejected]
+    ) -> Parsed:
+        """`positions` are among the piece's records. They stand in for the ids that are blank."""
+        return cls(table, np.where(table.ids == "", np.array(positions, np.int64), -1), rejected)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Parsed]) -> Parsed:
+        before = offsets_of([part.records for part in parts])
+        unnamed = [np.where(p.unnamed < 0, -1, p.unnamed + before[i]) for i, p in enumerate(parts)]
+        table = GraphTable.concatenate([part.table for part in parts])
+        return cls(table, np.concatenate(unnamed), [r for part in parts for r in part.rejected])
+
     @property
     def records(self) -> int:
         return len(self.table) + len(self.rejected)
+
+    def with_blank_ids(self) -> Parsed:
+        """Where a column holds the ids, a position could pass for another row's id."""
+        return replace(self, unnamed=np.full(len(self.table), -1, np.int64))
 
     def numbered_from(self, first_record: int) -> GraphTable:
         return replace(self.table, ids=filled_ids(self.table.ids, self.unnamed, first_record))
@@ -82,6 +112,15 @@ def filled_ids(ids: Texts, unnamed: Integers, first_record: int) -> Texts:
     filled = ids.copy()
     filled[unnamed >= 0] = list(map(str, (unnamed[unnamed >= 0] + first_record).tolist()))
     return filled
+
+
+def check_order(order: int) -> None:
+    if order > MAX_ORDER:
+        raise BadRecord(too_large(order))
+
+
+def too_large(order: int) -> str:
+    return f"the graph has {order:,} vertices; the limit is {MAX_ORDER:,}"
 
 
 def strict_error(first: Rejected) -> InputError:

@@ -4,11 +4,16 @@ import csv
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 
 from gq_dist.errors import InputError
+from gq_dist.formats.chemistry import SmilesParser
+from gq_dist.formats.tables.cells import ID_NAMES, best_columns, find_name, named_column
+from gq_dist.formats.tables.dialect import SEPARATORS, SPACES, Dialect, Record
+from gq_dist.formats.tables.table import Table
+from gq_dist.formats.tables.whole import headed
 
-SPACES = " "  # as a separator: any run of white space
-_SEPARATORS = (",", "\t", ";", "|", SPACES)
+LIST_SUFFIXES = (".smi", ".smiles", ".ism", ".can", ".cxsmiles")
 _TRIED_ROWS = 20
 
 # Column names as lower-case words, the best first.
@@ -19,30 +24,17 @@ _SMILES_NAMES = (
     r"smi|mol|molecule|structure",
 )
 _SYNONYMS = 1  # columns that match this entry all spell the same molecule
-_ID_NAMES = (
-    r"id|identifier",
-    r"(mol|molecule|compound|cmpd|cpd|chembl|zinc|catalog|molecule chembl) ?id|(pubchem )?cid",
-    r"((mol|molecule|compound) ?)?name|title",
-    r".* id",
-    r"index",
-)
 _FIRST_CELL = re.compile(r'\s*"?([^\s,;"]+)"?([,;]?)')
+_IsSmiles = Callable[[str], bool]
 
 
 @dataclass(frozen=True)
-class Layout:
-    separator: str
-    names: tuple[str, ...] = ()  # of the columns; none without a header
+class Layout(Dialect):
     smiles_column: int = 0
     id_column: int | None = 1
-    skipped_lines: int = 0  # the header and what stands above it
 
     def cells(self, line: str) -> list[str]:
-        if self.separator == SPACES:
-            return self._words(line)
-        if '"' in line:
-            return next(csv.reader([line], delimiter=self.separator, skipinitialspace=True), [])
-        return line.split(self.separator)
+        return self._words(line) if self.separator == SPACES else super().cells(line)
 
     def smiles(self, cells: list[str]) -> str:
         return cells[self.smiles_column].strip() if self.smiles_column < len(cells) else ""
@@ -66,16 +58,65 @@ class Layout:
         return f"SMILES from column {self.names[self.smiles_column]!r}, ids from {ids}"
 
 
-def find_layout(
-    lines: Sequence[str], is_smiles: Callable[[str], bool], label: str, is_table: bool
-) -> Layout:
+def names_smiles(rows: Sequence[Record]) -> bool:
+    return any("smiles" in cell.lower() for _, cells in rows[:_TRIED_ROWS] for cell in cells)
+
+
+def holds_molecules(table: Table) -> bool:
+    if not find_spec("rdkit"):
+        return False
+    try:
+        layout = layout_of(table)
+    except InputError:
+        return False
+    # Letters that name vertices are molecules too.
+    found = [layout.smiles(cells) for _, cells in layout.records(table.head)]
+    return any(len(smiles) > 2 and SmilesParser().is_valid(smiles) for smiles in found)
+
+
+def layout_of(table: Table) -> Layout:
+    from rdkit import rdBase
+
+    options, label = table.options, table.file.label
+    try:
+        with rdBase.BlockLogs():
+            if wanted := options.smiles_field:
+                layout = _told(table, wanted)
+            else:
+                layout = _found(table, SmilesParser().is_valid)
+    except csv.Error as error:
+        raise InputError(f"{label} is not a table: {error}.") from None
+    if options.id_field:
+        layout = replace(layout, id_column=named_column(layout.names, options.id_field, label))
+    # No SMILES starts with "#", but an id may.
+    layout = replace(layout, comments="" if layout.smiles_column else "#")
+    return layout.with_decimal(table.head, "." if table.has_names else options.decimal)
+
+
+def _told(table: Table, wanted: str) -> Layout:
+    dialect = headed(table, lambda names: find_name(names, wanted) is not None)
+    column = named_column(dialect.names, wanted, table.file.label)
+    layout = _layout(dialect.separator, dialect.names, [column])
+    return replace(layout, skipped_lines=dialect.skipped_lines)
+
+
+def _layout(separator: str, names: tuple[str, ...], columns: list[int]) -> Layout:
+    others = ["" if at in columns else name for at, name in enumerate(names)]
+    ids = best_columns(others, ID_NAMES)[1]
+    return Layout(separator, names, smiles_column=columns[0], id_column=ids[0] if ids else None)
+
+
+def _found(table: Table, is_smiles: _IsSmiles) -> Layout:
     """The last line that names a SMILES column before the molecules start is the header."""
+    lines, label = table.head, table.file.label
+    is_table = table.file.suffix not in LIST_SUFFIXES and table.options.format != "smiles"
+    separators = (*SEPARATORS, SPACES) if table.is_text else ("\t",)
     header, backed = None, False
     for number, line in enumerate(lines):
         if header and backed and _holds_smiles(header, line, is_smiles):
             break
         following = [row for row in lines[number + 1 :] if row.strip()][:_TRIED_ROWS]
-        found, fitting = _header(line, following, is_smiles)
+        found, fitting = _header(line, following, is_smiles, separators)
         plain = _headerless(line, following, is_smiles, is_table)
         if plain and not backed and not (fitting and found and found.separator != SPACES):
             return plain
@@ -90,13 +131,13 @@ def find_layout(
     if shown is None:
         raise InputError(f"{label} is empty.")
     raise InputError(
-        f"{label} has no column named SMILES; it starts with {shown[:80]!r}. Tables are read as "
-        "molecules, so name the column that holds them SMILES."
+        f"{label} has no column named SMILES; it starts with {shown[:80]!r}. Name the column "
+        "that holds the molecules with --smiles."
     )
 
 
 def _headerless(
-    line: str, following: list[str], is_smiles: Callable[[str], bool], is_table: bool
+    line: str, following: list[str], is_smiles: _IsSmiles, is_table: bool
 ) -> Layout | None:
     """The layout if this line is already a record."""
     first = _FIRST_CELL.match(line)
@@ -112,20 +153,19 @@ def _headerless(
 
 
 def _header(
-    line: str, following: list[str], is_smiles: Callable[[str], bool]
+    line: str, following: list[str], is_smiles: _IsSmiles, separators: Sequence[str]
 ) -> tuple[Layout | None, int]:
     """The line as a header under the separator that fits best, and how many rows back that."""
     candidates = []
-    for separator in _SEPARATORS:
+    for separator in separators:
         cells = line.lstrip("#").split() if separator == SPACES else Layout(separator).cells(line)
         names = tuple(cell.strip() for cell in cells)
-        rank, columns = _best_columns(names, _SMILES_NAMES)
+        rank, columns = best_columns(names, _SMILES_NAMES)
         if not columns:
             continue
-        ids = [i for i in _best_columns(names, _ID_NAMES)[1] if i not in columns]
-        layout = Layout(separator, names, columns[0], ids[0] if ids else None)
+        layout = _layout(separator, names, columns)
         fitting = [row for row in following if _holds_smiles(layout, row, is_smiles)]
-        if separator == SPACES and not ids:
+        if separator == SPACES and layout.id_column is None:
             # Any title that mentions SMILES splits into words, so most rows must have as many.
             full = sum(len(layout.cells(row)) >= len(names) for row in fitting)
             fitting = fitting if 2 * full > len(following) else []
@@ -137,24 +177,15 @@ def _header(
     return best, score[0]
 
 
-def _holds_smiles(layout: Layout, line: str, is_smiles: Callable[[str], bool]) -> bool:
+def _holds_smiles(layout: Layout, line: str, is_smiles: _IsSmiles) -> bool:
     return is_smiles(layout.smiles(layout.cells(line)))
 
 
-def _best_columns(names: Sequence[str], patterns: Sequence[str]) -> tuple[int, list[int]]:
-    """The first pattern that any name matches, and the columns that do."""
-    words = [" ".join(re.findall(r"[^\W_]+", name.lower())) for name in names]
-    for rank, pattern in enumerate(patterns):
-        if columns := [i for i, name in enumerate(words) if re.fullmatch(pattern, name)]:
-            return rank, columns
-    return len(patterns), []
-
-
 def _refuse_rivals(header: Layout, label: str) -> None:
-    rank, columns = _best_columns(header.names, _SMILES_NAMES)
+    rank, columns = best_columns(header.names, _SMILES_NAMES)
     if len(columns) > 1 and rank != _SYNONYMS:
         rivals = " and ".join(repr(header.names[column]) for column in columns)
         raise InputError(
             f"{label}, line {header.skipped_lines}: the columns {rivals} could each hold the "
-            "molecules. Name the one to read SMILES, and no other."
+            "molecules. Name the one to read with --smiles."
         )

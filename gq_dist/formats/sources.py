@@ -1,21 +1,36 @@
-"""Recognising inputs by their names, and reading them in memory."""
+"""Turning locations into sources, and reading those in memory."""
 
-import struct
-import zipfile
-from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
+from dataclasses import replace
+from importlib import import_module
+from itertools import groupby
 from pathlib import Path
 
 from gq_dist.errors import InputError
-from gq_dist.formats.interface import Rejected, Source, check_mostly_read, strict_error
-from gq_dist.formats.npy import NpySource
-from gq_dist.formats.options import DEFAULTS, ReadOptions
-from gq_dist.formats.smiles import LIST_SUFFIXES, TABLE_SUFFIXES, SmilesSource
-from gq_dist.formats.tudataset import TUSource
+from gq_dist.formats import ogb, tudataset
+from gq_dist.formats.edges.roles import with_companions
+from gq_dist.formats.files import File
+from gq_dist.formats.interface import Rejected, check_mostly_read, strict_error
+from gq_dist.formats.listing import Listing, listings
+from gq_dist.formats.matrices.layout import MATRIX_OR_EDGES
+from gq_dist.formats.options import DEFAULTS, FORMATS, ReadOptions
+from gq_dist.formats.pieces import FileSource
+from gq_dist.formats.recognition import by_suffix, formats_of, is_note
+from gq_dist.formats.unknown import unknown_format
 from gq_dist.graphs.table import GraphTable
 
-__all__ = ["Rejected", "open_sources", "read_table", "source_bytes"]
+# Each has `open_files(files, options)`, and is imported only when needed.
+_READERS = {
+    **{name: name for name in ("smiles", "sdf")},
+    **{name: f"networks.{name}" for name in ("gxl", "gspan", "graph6", "graphml", "gml", "gexf")},
+    **dict.fromkeys(("json", "jsonl"), "networks.nodelink"),
+    **{name: f"matrices.{name}" for name in ("npy", "npz")},
+    "matrix": "matrices.text",
+    "edgelist": "edges.lists",
+    "edges": "edges.tables",
+}
+_ARRAYS = ("npy", "npz", "matrix")
+Recognised = list[tuple[File, str]]
 
 
 def read_table(
@@ -43,54 +58,92 @@ def read_table(
 
 def source_bytes(paths: Sequence[Path], options: ReadOptions = DEFAULTS) -> int:
     """About how many bytes there are to parse, once unpacked."""
-    return sum(
-        _unpacked_bytes(file) for source in open_sources(paths, options) for file in source.files
-    )
+    return sum(file.unpacked_size() for listing in listings(paths) for file in listing.files)
 
 
-def open_sources(paths: Sequence[Path], options: ReadOptions | bool = DEFAULTS) -> list[Source]:
-    keep_salts = options if isinstance(options, bool) else options.keep_salts
+def open_sources(paths: Sequence[Path], options: ReadOptions | bool = DEFAULTS) -> list[FileSource]:
+    if isinstance(options, bool):
+        options = ReadOptions(options)
     if not paths:
         raise InputError("No input was given.")
-    # Places are stored, so they name the file alone unless that would be ambiguous.
-    paths = [Path(path) for path in paths]
-    uses = Counter(path.name for path in paths)
-    return [
-        _open(path, path.name if path.name and uses[path.name] == 1 else str(path), keep_salts)
-        for path in paths
-    ]
+    return [source for listing in listings(paths) for source in _sources(listing, options)]
 
 
-def _open(path: Path, label: str, keep_salts: bool) -> Source:
-    if not path.exists():
-        raise InputError(f"{path} does not exist.")
-    if not (path.is_dir() or path.is_file()):
-        raise InputError(f"{path} is not a regular file; save its content to a file first.")
-    name = path.name.lower()
-    if path.is_dir() or name.endswith(".zip"):
-        return TUSource(path, label)
-    if name.endswith(".npy"):
-        return NpySource(path, label)
-    if (name := name.removesuffix(".gz")).endswith(("_a.txt", "_graph_indicator.txt")) and any(
-        path.parent.glob("*_graph_indicator.txt*")
-    ):
-        raise InputError(f"{path} is one file of a TUDataset; name its folder, {path.parent}.")
-    if name.endswith(LIST_SUFFIXES + TABLE_SUFFIXES):
-        return SmilesSource(path, label, name.endswith(TABLE_SUFFIXES), keep_salts)
-    raise InputError(
-        f"{path} has an unknown format. gq reads SMILES files ({', '.join(LIST_SUFFIXES)}) and "
-        f"tables with a SMILES column ({', '.join(TABLE_SUFFIXES)}), also gzipped; TUDataset "
-        "folders and zips; and .npy stacks."
-    )
+def _sources(listing: Listing, options: ReadOptions) -> list[FileSource]:
+    sources = _datasets(listing, options)
+    used = {file.name for source in sources for file in source.inputs}
+    if listing.named or not sources:
+        others = replace(listing, files=[file for file in listing.files if file.name not in used])
+        for name, run in groupby(_recognised(others, options), key=lambda entry: entry[1]):
+            reader = import_module(f"gq_dist.formats.{_READERS[name]}")
+            sources.append(reader.open_files([file for file, _ in run], options))
+    if listing.named:
+        return sources
+    used = {file.name for source in sources for file in source.inputs}
+    unread = [file.label for file in listing.files if file.name not in used and not is_note(file)]
+    first = replace(sources[0], passed_over=unread)
+    return [replace(first, label=listing.label)] if len(sources) == 1 else [first, *sources[1:]]
 
 
-def _unpacked_bytes(file: Path) -> int:
-    size = file.stat().st_size
-    if file.suffix.lower() == ".zip":
-        with zipfile.ZipFile(file) as archive:
-            return sum(member.file_size for member in archive.infolist())
-    if file.suffix.lower() == ".gz":
-        with file.open("rb") as stored, suppress(OSError):
-            stored.seek(-4, 2)  # the size of the last member only, modulo 4 GiB
-            return max(size, struct.unpack("<I", stored.read())[0])
-    return size
+def _datasets(listing: Listing, options: ReadOptions) -> list[FileSource]:
+    """The layouts in which several files make one collection."""
+    for name, layout in (("tu", tudataset), ("ogb", ogb)):
+        if options.format in (None, name) and (found := layout.open_listing(listing, options)):
+            return [found]
+        if options.format == name:
+            raise InputError(f"{listing.label or listing.files[0].label} {layout.NOT_FOUND}.")
+    return []
+
+
+def _recognised(listing: Listing, options: ReadOptions) -> Recognised:
+    files = listing.files
+    if listing.named and options.format:
+        return [(file, options.format) for file in files]
+    found = with_companions(files, formats_of(files, options, listing.named), options)
+    if options.format:
+        found = _as_told(files, found, options.format)
+    elif not listing.named and any(by_suffix(file) not in (None, *_ARRAYS) for file in files):
+        # Beside files of graphs, bare numbers are distances, labels or the like.
+        bare = (*_ARRAYS, MATRIX_OR_EDGES)
+        found = [None if name in bare else name for name in found]
+    for file, name in zip(files, found, strict=True):
+        if name == MATRIX_OR_EDGES:
+            raise InputError(
+                f"{file.label} could be an adjacency matrix or an edge list; add --format matrix "
+                "or --format edgelist."
+            )
+        if name not in FORMATS and listing.named:
+            raise unknown_format(file, name, options)
+    known = [(f, name) for f, name in zip(files, found, strict=True) if name and name in FORMATS]
+    return known if listing.named else _collection(known, listing, options)
+
+
+def _as_told(files: Sequence[File], found: list[str | None], told: str) -> list[str | None]:
+    """The files that were recognised as that format, or else those of the commonest suffix."""
+    if told in found:
+        return [told if name in (told, MATRIX_OR_EDGES) else None for name in found]
+    suffixes = [file.suffix for file in files if not is_note(file)]
+    commonest = max(sorted(set(suffixes)), key=suffixes.count, default=None)
+    return [told if file.suffix == commonest and not is_note(file) else None for file in files]
+
+
+def _collection(known: Recognised, listing: Listing, options: ReadOptions) -> Recognised:
+    """What to read of a folder, with the files of each format together."""
+    if not known:
+        if len(files := [file for file in listing.files if not is_note(file)]) == 1:
+            raise unknown_format(files[0], None, options)
+        shown = ", ".join(file.name for file in listing.files[:3]) or "no files"
+        raise InputError(
+            f"{listing.label} holds no graphs that gq recognises (it has {shown}"
+            f"{', ...' * (len(listing.files) > 3)}). Name their format with --format."
+        )
+    first_as: dict[str, tuple[File, str]] = {}
+    for file, name in known:
+        other, its = first_as.setdefault(file.stem, (file, name))
+        if its != name or (other.plain_name == file.plain_name and other is not file):
+            raise InputError(
+                f"{other.label} and {file.label} may hold the same graphs. Name the files to "
+                f"read, with a pattern such as '*{file.suffix}{file.compression}'."
+            )
+    order = list(dict.fromkeys(name for _, name in known))
+    return sorted(known, key=lambda entry: order.index(entry[1]))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import TypeVar
@@ -19,7 +19,7 @@ T = TypeVar("T")
 SCALE = 1.0  # of every piece's size; tests shrink it
 _BLOCK_BYTES = 1 << 16
 _HEAD_BYTES = 1 << 22
-_HEAD_LINES = 200
+HEAD_LINES = 200
 _MOST_SPANS = 1024  # in a piece
 _LINE_END = re.compile(rb"\n|\r(?=[^\n])")
 
@@ -89,7 +89,9 @@ def count_lines(data: bytes) -> int:
     return data.count(b"\n") + returns
 
 
-def blocks(file: File, encoding: str = "utf-8", size: int = _BLOCK_BYTES) -> Iterator[bytes]:
+def blocks(
+    file: File, encoding: str = "utf-8", size: int = _BLOCK_BYTES
+) -> Generator[bytes, None, None]:
     """The file's bytes; text in another encoding comes as UTF-8."""
     done = 0
     with file.open() as stream:
@@ -137,7 +139,7 @@ def _filled(data: bytes, stream: Iterator[bytes], wanted: int) -> tuple[bytes, b
     return b"".join(parts), size < wanted
 
 
-def head(file: File, stream: Iterator[bytes], lines: int = _HEAD_LINES) -> tuple[list[str], bool]:
+def head(file: File, stream: Iterator[bytes], lines: int = HEAD_LINES) -> tuple[list[str], bool]:
     """The first whole lines of the UTF-8 blocks in `stream`, and whether they are all."""
     data, ended = b"", False
     with closing(stream):  # type: ignore[type-var]

@@ -1,7 +1,7 @@
 import pytest
 
 from gq_dist.corpus import shards
-from gq_dist.formats import memory, smiles, text
+from gq_dist.formats import memory, spans
 
 
 @pytest.fixture
@@ -14,5 +14,4 @@ def small_shards(monkeypatch):
 @pytest.fixture
 def small_pieces(monkeypatch):
     monkeypatch.setattr(memory, "PIECE_ROWS", 30)
-    monkeypatch.setattr(smiles, "PIECE_LINES", 4)
-    monkeypatch.setattr(text, "_BLOCK_CHARACTERS", 8)
+    monkeypatch.setattr(spans, "SCALE", 1 / 4096)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gq_dist.errors import InputError
-from gq_dist.formats import npy
+from gq_dist.formats import spans
 from gq_dist.formats.sources import read_table
 from gq_dist.graphs.batch import GraphBatch
 from gq_dist.graphs.infer import infer_schema
@@ -20,7 +20,7 @@ def saved(tmp_path):
 @pytest.mark.parametrize("shape", [(5, 3, 3), (5, 3, 3, 2)])
 @pytest.mark.parametrize("spell", [np.asarray, np.asfortranarray, lambda a: a.astype(">i2")])
 def test_a_stack_means_what_it_means_in_memory(saved, monkeypatch, shape, spell):
-    monkeypatch.setattr(npy, "PIECE_CELLS", 20)
+    monkeypatch.setattr(spans, "SCALE", 1e-5)
     stack = np.random.default_rng(0).integers(-1, 3, shape).astype(float)
     table, _ = read_table([saved(spell(stack))], True)
     assert table.ids.tolist() == list("01234")
@@ -37,7 +37,10 @@ def test_one_matrix_a_file_is_named_after_the_file(saved):
 @pytest.mark.parametrize(
     ("array", "message"),
     [
-        (np.array([[[0.0]], [[np.nan]]]), r"stack.npy: Graph 1: Cell \(0, 0\) holds NaN"),
+        (
+            np.array([np.eye(2), [[0, np.nan], [0, 0]]]),
+            r"stack.npy, graph 1: cell \(0, 1\) holds NaN",
+        ),
         (np.ones((3, 3, 7)), "first axis"),
         (np.ones(3), "has shape"),
         (np.ones((0, 2, 2)), "no graphs"),
@@ -47,7 +50,7 @@ def test_one_matrix_a_file_is_named_after_the_file(saved):
 )
 def test_a_fault_is_named(saved, array, message):
     with pytest.raises(InputError, match=message):
-        read_table([saved(array)], False)
+        read_table([saved(array)], True)
 
 
 def test_a_truncated_file(saved):

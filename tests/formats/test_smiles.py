@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from gq_dist.errors import InputError
-from gq_dist.formats import smiles, text
-from gq_dist.formats.sources import read_table, source_bytes
+from gq_dist.formats import spans
+from gq_dist.formats.options import ReadOptions
+from gq_dist.formats.sources import read_table
 from gq_dist.graphs.convert.objects import to_table
 
 Chem = pytest.importorskip("rdkit.Chem")
@@ -20,7 +21,7 @@ def read(tmp_path):
     def read(content, name="in.smi", strict=False, **options):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table([path], strict, **options)
+        return read_table([path], strict, ReadOptions(**options))
 
     return read
 
@@ -34,7 +35,7 @@ def test_the_nci_set_reads_as_rdkit_reads_it():
     from rdkit import RDConfig
 
     path = Path(RDConfig.RDDataDir, "NCI", "first_5K.smi")
-    table, rejected = read_table([path], False, keep_salts=True)
+    table, rejected = read_table([path], False, ReadOptions(keep_salts=True))
     expected = [Chem.MolFromSmiles(line) for line in path.read_text().splitlines()]
     lines = [number for number, molecule in enumerate(expected, 1) if molecule is None]
     assert [record.place for record in rejected] == [f"first_5K.smi, line {n}" for n in lines]
@@ -101,8 +102,7 @@ def test_bad_records_are_listed_and_do_not_shift_the_ids(read):
 def test_every_row_is_read_or_listed_wherever_the_pieces_are_cut(read, monkeypatch):
     content = 'name,smiles\n"two\nlines",CC\n5" pipe,CN\nx,y,CO\nblank,\n"open,CS\nlast,CF\n'
     whole = read(content, "in.csv")
-    monkeypatch.setattr(smiles, "PIECE_LINES", 1)
-    monkeypatch.setattr(text, "_BLOCK_CHARACTERS", 1)
+    monkeypatch.setattr(spans, "SCALE", 0)
     for table, rejected in (whole, read(content, "in.csv")):
         assert table.ids.tolist() == ["two\nlines", '5" pipe', "last"]
         assert [record.place[-1] for record in rejected] == ["5", "6", "7"]
@@ -149,7 +149,6 @@ def test_gzip_and_several_files(read, tmp_path):
     read("CO\n", "b.smi")
     paths = [tmp_path / "a.smi.gz", tmp_path / "b.smi"]
     assert read_table(paths, True)[0].ids.tolist() == list(map(str, range(501)))
-    assert source_bytes(paths) == 1503
 
 
 @pytest.mark.parametrize(

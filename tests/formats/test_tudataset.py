@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gq_dist.errors import InputError
-from gq_dist.formats import tudataset, tudataset_piece
+from gq_dist.formats import pieces, spans
 from gq_dist.formats.sources import open_sources, read_table
 
 FILES = {  # graphs 2 and 4 are empty; graph 3 is directed, and has a loop
@@ -64,8 +64,7 @@ def test_a_zip_and_the_folder_above(folder, tmp_path):
 
 
 def test_it_is_cut_between_graphs_unless_their_lines_are_mixed(folder, monkeypatch):
-    monkeypatch.setattr(tudataset, "PIECE_VERTICES", 1)
-    monkeypatch.setattr(tudataset, "_BLOCK_LINES", 2)
+    monkeypatch.setattr(spans, "SCALE", 0)
     assert len(list(open_sources([folder()])[0].pieces())) == 2
     check(folder())
     check(folder(A="4, 5\n1, 2\n2, 1\n5, 5\n2, 3\n3, 2\n", edge_labels="2\n0\n0\n0\n1\n1\n"))
@@ -91,7 +90,7 @@ def test_more_than_three_numbers_are_separate_attributes(folder):
 
 
 def test_a_graph_past_the_limit_is_listed(folder, monkeypatch):
-    monkeypatch.setattr(tudataset_piece, "MAX_ORDER", 2)
+    monkeypatch.setattr(pieces, "MAX_ORDER", 2)
     table, [rejected] = read_table([folder()], False)
     assert table.ids.tolist() == ["2", "3", "4"]
     assert "graph 1: the graph has 3 vertices" in str(rejected)
@@ -122,7 +121,7 @@ def test_what_is_not_a_dataset(folder, tmp_path):
     (tmp_path / "cut.zip").write_bytes(b"PK\x03\x04")
     with pytest.raises(InputError, match="truncated"):
         read_table([tmp_path / "cut.zip"], False)
-    with pytest.raises(InputError, match="is not a TUDataset"):
+    with pytest.raises(InputError, match="truncated"):
         read_table([tmp_path], False)
     with pytest.raises(InputError, match="name its folder"):
         read_table([folder() / "SET_A.txt"], False)

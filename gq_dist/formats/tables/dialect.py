@@ -6,11 +6,16 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
+
+from gq_dist.formats.interface import BadRecord
 from gq_dist.formats.spans import line_end
 from gq_dist.formats.tables.cells import decimal_mark, is_missing, is_number, plain_numbers
+from gq_dist.graphs.table import Numbers
 
 SPACES = " "  # as a separator: any run of white space
 SEPARATORS = ("\t", ";", ",", "|")
@@ -97,6 +102,23 @@ class Dialect:
         mark = self.decimal or decimal_mark(cells, self.separator == ";")
         return plain_numbers(cells, mark)
 
+    def numbers(self, cells: Sequence[str], line: int) -> Numbers:
+        """A row of numbers, with NaN for those that are missing."""
+        if self.decimal != ",":
+            with suppress(ValueError):
+                return np.array(cells, np.float64)
+        cells = [cell.strip() for cell in cells]
+        found = []
+        for cell in plain_numbers(
+            cells, self.decimal or decimal_mark(cells, self.separator == ";")
+        ):
+            try:
+                found.append(np.nan if is_missing(cell) else float(cell))
+            except ValueError:
+                advice = "; name the decimal mark with --decimal" if is_number(cell) else ""
+                raise BadRecord(f"{cell!r:.40} is not a number{advice}", line) from None
+        return np.array(found)
+
 
 def _is_text(cells: set[str]) -> bool:
     filled = [cell for cell in cells if not is_missing(cell)]
@@ -139,6 +161,14 @@ def _count(separator: str, row: str) -> int:
     if separator == "," and (";" in row or "\t" in row):
         row = _DECIMAL_COMMA.sub("", row)
     return row.count(separator)
+
+
+def trimmed(cells: list[str]) -> list[str]:
+    """Without the blank cells at the end."""
+    stop = len(cells)
+    while stop > 1 and not cells[stop - 1].strip():
+        stop -= 1
+    return cells[:stop]
 
 
 def top_rows(lines: Sequence[str], separator: str) -> list[Record]:

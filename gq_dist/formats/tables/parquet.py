@@ -14,7 +14,7 @@ from gq_dist.formats.files import File, check_expansion
 from gq_dist.formats.tables.columns import Columns, as_text
 from gq_dist.formats.tables.dialect import Dialect, Record
 
-_HEAD_ROWS = 200
+_SAMPLE_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -40,17 +40,19 @@ class ParquetChunk:
         return Columns({number: self.batch[number] for number in chosen}, rows)
 
 
-def first_rows(file: File) -> tuple[list[list[str]], bool]:
+def first_rows(file: File, count: int | None) -> tuple[list[list[str]], bool]:
     """The names and some rows, and whether those are all."""
     with _opened(file) as stored:
-        batch = next(stored.iter_batches(_HEAD_ROWS, use_threads=False), None)
+        if count is None:
+            file.check_record(8 * stored.metadata.num_rows * stored.metadata.num_columns)
+        batch = next(stored.iter_batches(count or 1 << 25, use_threads=False), None)
         rows = [] if batch is None else _rows(batch)
         return [stored.schema_arrow.names, *rows], len(rows) == stored.metadata.num_rows
 
 
 def parquet_chunks(file: File, dialect: Dialect, size: int) -> Iterator[ParquetChunk]:
     with _opened(file) as stored:
-        sample = next(stored.iter_batches(_HEAD_ROWS, use_threads=False), None)
+        sample = next(stored.iter_batches(_SAMPLE_ROWS, use_threads=False), None)
         if sample is None:
             return
         done = 0

@@ -87,14 +87,9 @@ class Table:
 
     @cached_property
     def _head(self) -> tuple[list[str], bool]:
-        if not self.has_names:
-            return spans.head(self.file, self._blocks())
-        from gq_dist.formats.tables.parquet import first_rows
-
-        rows, ended = first_rows(self.file)
-        written = io.StringIO()
-        csv.writer(written, delimiter="\t", lineterminator="\n").writerows(rows)
-        return written.getvalue().split("\n"), ended
+        if self.has_names:
+            return self._parquet_lines(spans.HEAD_LINES)
+        return spans.head(self.file, self._blocks())
 
     @property
     def head(self) -> list[str]:
@@ -108,6 +103,24 @@ class Table:
     @cached_property
     def separator(self) -> str:
         return find_separator(self.head) if self.is_text else "\t"
+
+    def lines(self, data: bytes | None = None) -> list[str]:
+        """All of them, for a table that is one record. `data` is the file, if it was read."""
+        if self.is_text:
+            return spans.Span(self.file, self.options.encoding).text(data).split("\n")
+        if self.has_names:
+            return self._parquet_lines(None)[0]
+        return (
+            next(spans.cut_blocks(self.file, self._blocks(), 1, lambda *_: None)).text().split("\n")
+        )
+
+    def _parquet_lines(self, count: int | None) -> tuple[list[str], bool]:
+        from gq_dist.formats.tables.parquet import first_rows
+
+        rows, ended = first_rows(self.file, count)
+        written = io.StringIO()
+        csv.writer(written, delimiter="\t", lineterminator="\n").writerows(rows)
+        return written.getvalue().split("\n"), ended
 
     def chunks(self, dialect: Dialect, size: int) -> Iterator[Chunk]:
         if self.has_names:

@@ -1,0 +1,234 @@
+"""Edge lists: a file is one graph, and a line is two vertices and perhaps a weight."""
+
+import ast
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, takewhile, zip_longest
+
+import numpy as np
+import pyarrow as pa
+
+from gq_dist.errors import InputError
+from gq_dist.formats.edges import roles
+from gq_dist.formats.edges.building import built
+from gq_dist.formats.edges.rows import FAULT, FILE, LINE, SOURCE, TARGET, Rows, plain_cells
+from gq_dist.formats.files import File
+from gq_dist.formats.interface import BadRecord, Parsed, Rejected, check_order
+from gq_dist.formats.options import ReadOptions
+from gq_dist.formats.pieces import Bundle, FileSource, Job, file_ids
+from gq_dist.formats.spans import Span, bundled, contents
+from gq_dist.formats.tables.cells import distinct_names, is_number
+from gq_dist.formats.tables.columns import as_text
+from gq_dist.formats.tables.dialect import SPACES, Dialect, Record, find_header, find_separator
+from gq_dist.formats.tables.table import Table
+from gq_dist.graphs.convert.arrays import WEIGHT_COLUMN
+
+_PIECE_BYTES = 1 << 21
+_HEAD_LINES = 40
+_SAMPLED_LINES = 100_000
+_COMMENTS = "#%"
+_LONGEST_MAPPING = 1 << 20
+_NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
+_Cells = dict[str, Sequence[str]]
+
+
+def open_files(files: Sequence[File], options: ReadOptions) -> FileSource:
+    keys = {roles.pair_key(file) for file in files if not roles.is_of_vertices(file)}
+    of_vertices = {
+        k: f for f in files if roles.is_of_vertices(f) and (k := roles.pair_key(f)) in keys
+    }
+    companions = {file.name for file in of_vertices.values()}
+    lists = [file for file in files if file.name not in companions]
+
+    def jobs() -> Iterator[Job]:
+        ids = file_ids(lists)
+        for run in bundled(lists, File.unpacked_size, _PIECE_BYTES):
+            beside = [of_vertices.get(roles.pair_key(f)) if of_vertices else None for f in run]
+            parts = [
+                _Part(
+                    file, own, roles.without_edges_word(ids[file.name]) if own else ids[file.name]
+                )
+                for file, own in zip(run, beside, strict=True)
+            ]
+            runs = groupby(parts, key=lambda part: part.vertices is None)
+            yield Bundle([EdgeListJob(list(alike), options) for _, alike in runs])
+
+    kind = "a directed" if options.directed else "an undirected"
+    how = f"{kind} edge list a file{', with its vertices' * bool(companions)}, ids from file names"
+    return FileSource(files, how, jobs, options.id_field)
+
+
+@dataclass(frozen=True)
+class _Part:
+    edges: File
+    vertices: File | None
+    id: str
+
+
+@dataclass(frozen=True)
+class EdgeListJob:
+    parts: Sequence[_Part]
+    options: ReadOptions
+
+    @property
+    def size(self) -> int:
+        return sum(part.edges.size for part in self.parts)
+
+    def parse(self) -> Parsed:
+        faults: dict[int, Rejected] = {}
+        edges = self._rows([part.edges for part in self.parts], faults, _edge_cells)
+        beside = [part.vertices for part in self.parts if part.vertices]
+        vertices = self._rows(beside, faults, _vertex_cells) if beside else None
+        return built([p.id for p in self.parts], edges, vertices, None, (), self.options.directed)
+
+    def _rows(
+        self,
+        files: Sequence[File],
+        faults: dict[int, Rejected],
+        read: Callable[[Table, list[str]], tuple[list[int], _Cells]],
+    ) -> Rows:
+        columns: dict[str, list[str | None]] = {SOURCE: [], TARGET: [], FAULT: []}
+        lines: list[int] = []
+        counts = []
+        for graph, (span, data) in enumerate(contents(map(Span, files))):
+            table = Table(span.file, self.options)
+            try:
+                numbers, cells = read(table, table.lines(data))
+            except BadRecord as fault:
+                faults.setdefault(graph, fault.at(span.file.label))
+                numbers, cells = [], {}
+            for name in {**columns, **cells}:
+                column = columns.setdefault(name, [])
+                column += [None] * (len(lines) - len(column))
+                column += cells.get(name) or [""] * len(numbers)
+            lines += numbers
+            counts.append(len(numbers))
+        graph_of = np.repeat(np.arange(len(files)), counts)
+        arrays = {name: as_text(pa.array(cells, pa.string())) for name, cells in columns.items()}
+        table = pa.table(arrays | {FILE: graph_of, LINE: np.array(lines, np.int64)})
+        return Rows(table, graph_of, [f"{file.label}, line" for file in files], faults)
+
+
+def _edge_cells(table: Table, lines: list[str]) -> tuple[list[int], _Cells]:
+    dialect = _dialect(table, lines[:_HEAD_LINES])
+    ends = roles.end_columns(dialect.names) or (0, 1)
+    if (rivals := roles.other_id_columns(dialect.names)) and table.options.format is None:
+        raise InputError(
+            f"If the column {rivals[0]!r} of {table.file.label} says which graph an edge is in, "
+            f"add --id {rivals[0]!r}. If the file is one graph, add --format edgelist."
+        )
+    if len(lines) > _SAMPLED_LINES:
+        sample = (
+            dialect.cells(line) for line in lines[_HEAD_LINES :: len(lines) // _SAMPLED_LINES]
+        )
+        check_order(len({cells[n] for cells in sample for n in ends if n < len(cells)}))
+    records = _whole_records(dialect, lines)
+    if dialect.separator == SPACES and any(c[2:3] and c[2][0] == "{" for _, c in records[:1]):
+        return _with_mappings(records)
+    if not dialect.names:
+        _check_widths(records, ended=not lines[-1].strip())
+    return _columns(table, dialect, records, {ends[0]: SOURCE, ends[1]: TARGET})
+
+
+def _vertex_cells(table: Table, lines: list[str]) -> tuple[list[int], _Cells]:
+    head = lines[:_HEAD_LINES]
+    separator = find_separator(head) if table.is_text else "\t"
+    dialect = find_header(
+        head, separator, lambda names: roles.vertex_column(names, None) is not None
+    )
+    if (key := roles.vertex_column(dialect.names, None)) is None:
+        raise BadRecord("a table of vertices needs a column named id")
+    dialect = dialect.with_decimal(head, table.options.decimal)
+    return _columns(table, dialect, _whole_records(dialect, lines), {key: SOURCE})
+
+
+def _dialect(table: Table, head: list[str]) -> Dialect:
+    first = next((line for line in head if line.strip() and line[0] not in _COMMENTS), "")
+    if first == head[0] and first.replace(" ", "").replace(".", "").isdecimal():
+        return Dialect(SPACES, decimal=table.options.decimal, comments=_COMMENTS)
+    separator = SPACES if " {" in first else find_separator(head) if table.is_text else "\t"
+    bare = Dialect(separator, comments=_COMMENTS)
+    rows = [(line, [cell.strip() for cell in cells]) for line, cells in bare.records(head) if cells]
+    for line, names in rows[:20]:
+        if not any(map(is_number, names)) and roles.end_columns(names):
+            bare = replace(bare, names=tuple(names), skipped_lines=line)
+            break
+    else:
+        bare = _under_words(bare, rows)
+    return bare.with_decimal(head, table.options.decimal)
+
+
+def _under_words(dialect: Dialect, rows: list[Record]) -> Dialect:
+    """Rows of words above rows with numbers are titles, and the last may name the columns."""
+    numeric = [
+        n for n in range(3) if rows and all(n < len(c) and is_number(c[n]) for _, c in rows[-3:])
+    ]
+    above = list(takewhile(lambda row: not any(is_number(c) for c in row[1][:3]), rows))
+    if not numeric or not above:
+        return dialect
+    line, names = above[-1]
+    fits = len(names) == len(rows[-1][1])
+    return replace(dialect, names=tuple(names) if fits else (), skipped_lines=line)
+
+
+def _whole_records(dialect: Dialect, lines: list[str]) -> list[Record]:
+    records = list(dialect.records(lines))
+    for line, cells in records if dialect.names or dialect.separator != SPACES else ():
+        if fault := dialect.fault(cells):
+            raise BadRecord(fault, line)
+    return records
+
+
+def _check_widths(records: list[Record], ended: bool) -> None:
+    for _, cells in records:
+        for at in range(2, len(cells)):
+            if cells[at][:1] == "#":
+                del cells[at:]
+                break
+    if (
+        len(records) > 2
+        and not ended
+        and len(records[-1][1]) < min(len(c) for _, c in records[:-1])
+    ):
+        raise BadRecord("the file seems to be truncated within its last line", records[-1][0])
+
+
+def _columns(
+    table: Table, dialect: Dialect, records: list[Record], keys: dict[int, str]
+) -> tuple[list[int], _Cells]:
+    columns = list(zip_longest(*(cells for _, cells in records), fillvalue=""))
+    given = dialect.names or ("source", "target", WEIGHT_COLUMN)
+    names = distinct_names([*given, *[""] * (len(columns) - len(given))])
+    found: _Cells = {}
+    for number, cells in enumerate(columns):
+        if number in keys:
+            found[keys[number]] = cells
+        elif "".join(cells).strip() and not (number == 0 and dialect.names[:1] == ("",)):
+            values = plain_cells(list(map(str.strip, cells)), dialect, number, table.file.label)
+            is_word = not dialect.names and number == 2 and not any(map(is_number, values))
+            found["label" if is_word else names[number]] = values
+    return [line for line, _ in records], found
+
+
+def _with_mappings(records: list[Record]) -> tuple[list[int], _Cells]:
+    """networkx writes an edge's attributes as a Python dictionary."""
+    rows = []
+    for line, cells in records:
+        text = _NUMPY_SCALAR.sub(r"\1", " ".join(cells[2:]) or "{}")
+        try:
+            values = {} if text == "{}" else ast.literal_eval(text[:_LONGEST_MAPPING])
+            row = {str(k): "" if v is None else str(v) for k, v in values.items()}
+            rows.append(row | {SOURCE: cells[0], TARGET: cells[1]})
+        except (
+            ValueError,
+            SyntaxError,
+            TypeError,
+            AttributeError,
+            IndexError,
+            RecursionError,
+            MemoryError,
+        ):
+            raise BadRecord(f"{text!r:.60} is not a dictionary of plain values", line) from None
+    names = {name: None for row in rows for name in row if name}
+    return [line for line, _ in records], {n: [row.get(n, "") for row in rows] for n in names}

@@ -1,0 +1,1 @@
+"""Adjacency matrices and tensors, as NumPy arrays or as tables of numbers."""

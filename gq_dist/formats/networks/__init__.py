@@ -1,0 +1,1 @@
+"""Formats that describe each graph as its vertices and edges, with their attributes."""
