@@ -72,6 +72,7 @@ def highlight(sketch: Sketch, at: list[complex], unit: float, shared: tuple[Inte
 
 def network(sketch: Sketch, at: list[complex], unit: float) -> str:
     lines, dots, words, radius = Strokes(), Strokes(), [], max(0.19 * unit, 2)
+    vocabulary = sketch.vocabulary("vertex")
     for (a, b), pen in _edge_pens(sketch, unit):
         if a == b:
             lines.ring(pen, at[a], round(1.4 * radius))
@@ -83,7 +84,9 @@ def network(sketch: Sketch, at: list[complex], unit: float) -> str:
                 lines.line(pen, at[b] + back, at[b] + back + back * barb)
     for vertex, share in _vertices(sketch):
         label = sketch.labels[vertex]
-        dots.dot(Pen(colour_of(label), round(2 * radius), opacity(share)), at[vertex])
+        dots.dot(
+            Pen(_colour(label, vocabulary, INK), round(2 * radius), opacity(share)), at[vertex]
+        )
         if label and len(label) <= 2 and radius >= 8:
             words.append(text(at[vertex].real, at[vertex].imag, label, 1.3 * radius, "#fff"))
     return f"{lines}{dots}{''.join(words)}"
@@ -150,12 +153,12 @@ def tooltips(sketch: Sketch, at: list[complex], unit: float) -> str:
     return f'<g fill-opacity="0">{"".join(targets)}</g>'
 
 
-def colour_of(label: str, unlabelled: str = INK) -> str:
-    """The same in every picture. Small numbers get different colours."""
+def _colour(label: str, vocabulary: tuple[str, ...], unlabelled: str) -> str:
+    """The same in every picture under one schema. A few labels all get different colours."""
     if not label:
         return unlabelled
-    small = len(label) < 4 and label.isdecimal()
-    number = int(label) if small else zlib.crc32(label.encode(errors="replace"))
+    early = label in vocabulary[: len(PALETTE)]
+    number = vocabulary.index(label) if early else zlib.crc32(label.encode(errors="replace"))
     return PALETTE[number % len(PALETTE)]
 
 
@@ -166,7 +169,7 @@ def _vertices(sketch: Sketch) -> Iterator[tuple[int, float]]:
 
 def _edge_pens(sketch: Sketch, unit: float) -> Iterator[tuple[list[int], Pen]]:
     """Colour shows the label or the sign, width the weight, and shading the share."""
-    drawn = np.flatnonzero(sketch.drawn_edges)
+    drawn, vocabulary = np.flatnonzero(sketch.drawn_edges), sketch.vocabulary("edge")
     weights = np.ones(len(drawn)) if sketch.weights is None else sketch.weights[drawn]
     strengths = np.ceil(5 * np.abs(weights) / (np.abs(weights).max(initial=0) or 1)) / 5
     thickest = max(0.08 * unit, 1.2) * (1 if sketch.weights is None else 1.6)
@@ -174,7 +177,9 @@ def _edge_pens(sketch: Sketch, unit: float) -> Iterator[tuple[list[int], Pen]]:
     for edge, weight, strength in zip(
         drawn.tolist(), weights.tolist(), strengths.tolist(), strict=True
     ):
-        colour = _NEGATIVE if weight < 0 else colour_of(sketch.edge_labels[edge], _PLAIN_EDGE)
+        colour = (
+            _NEGATIVE if weight < 0 else _colour(sketch.edge_labels[edge], vocabulary, _PLAIN_EDGE)
+        )
         width = thickest * max(strength, 0.2)
         yield sketch.ends[edge].tolist(), Pen(colour, width, opacity(sketch.prominence[edge]))
 

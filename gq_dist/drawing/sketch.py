@@ -42,6 +42,7 @@ class Sketch:
     directed: bool
     chemical: bool
     is_mean: bool
+    schema: Schema
 
     @classmethod
     def of(cls, graph: Graph) -> Sketch:
@@ -74,6 +75,7 @@ class Sketch:
             bool(record.directed[0]),
             molecule or _has_elements(schema),
             vertex_shares is not None,
+            schema,
         )
 
     @property
@@ -137,6 +139,9 @@ class Sketch:
             return "heat map"
         return "molecule" if self.chemical and lines <= 2 * self.order else "network"
 
+    def vocabulary(self, domain: Domain) -> tuple[str, ...]:
+        return _vocabulary(self.schema, domain)
+
     def shared_with(self, other: Sketch, mapping: Integers) -> tuple[Integers, Integers]:
         """The vertices and edges whose images are there in `other`, with the same labels."""
         there = np.append(other.vertex_shares >= MAJORITY, False)[mapping]
@@ -173,9 +178,14 @@ def _counted(schema: Schema, domain: Domain, *kinds: str) -> list[Attribute]:
     return [each for each in schema.attributes if each.domain == domain and each.kind in kinds]
 
 
+def _vocabulary(schema: Schema, domain: Domain) -> tuple[str, ...]:
+    """The labels of the category that pictures show."""
+    return next((each.labels for each in _counted(schema, domain, "category")), ())
+
+
 def _has_elements(schema: Schema) -> bool:
     """Files of general formats hold molecules too. An alphabet has an E, and chemistry none."""
-    labels = next((each.labels for each in _counted(schema, "vertex", "category")), ())
+    labels = _vocabulary(schema, "vertex")
     return len(labels) <= _ELEMENTS and _ORGANIC.issubset(labels) and "E" not in labels
 
 
