@@ -9,11 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from gq_dist.graphs.features import Floats
 from gq_dist.graphs.ragged import Integers
-from gq_dist.learn.data import Data
+from gq_dist.learn.data import Data, Part
 from gq_dist.learn.labelling import Labelling, column_of
 
 _SPARE = 2  # candidates for each member wanted, since some may be copies of others
-_READ_AT_ONCE = 1 << 14
 
 
 class Members(NamedTuple):
@@ -56,26 +55,33 @@ def distinct_members(
     counts: Integers,
     farthest: bool = False,
     without: ArrayLike = (),
+    deepest: float = np.inf,
 ) -> Members:
     """`ranked_members` with no graph twice, and none whose certificate is in `without`.
 
-    A region that has too few different graphs gives all that it has.
+    A region that has too few different graphs gives all that it has. The search for them gives up
+    once it has seen `deepest` of a region's members.
     """
     asked = _SPARE * counts
     known: dict[int, np.integer] = {}
     while True:
         found = ranked_members(labelling, asked, farthest)
         new = np.setdiff1d(found.positions, np.fromiter(known, np.int64))
-        for start in range(0, len(new), _READ_AT_ONCE):
-            some = new[start : start + _READ_AT_ONCE]
-            known.update(zip(some.tolist(), data.gather(some).prepared.certificates, strict=True))
+        for read in data.map("Members", _certificates, data.split(new), None) if len(new) else ():
+            known |= read
         certificates = np.array([known[position] for position in found.positions.tolist()])
         # Where vertices correspond, graphs with one certificate may differ; their distances tell.
         keys = [found.labels, found.distances.view(np.int64), certificates.view(np.int64)]
         firsts = np.sort(np.unique(np.array(keys), axis=1, return_index=True)[1])
         kept = found.take(firsts[~np.isin(certificates[firsts], without)])
         has_more = np.bincount(found.labels, minlength=len(counts)) == asked
+        has_more &= asked < deepest
         short = has_more & (np.bincount(kept.labels, minlength=len(counts)) < counts)
         if not short.any():
             return kept.take(kept.ranks < counts[kept.labels])
         asked = np.where(short, 8 * asked, asked)
+
+
+def _certificates(part: Part, _: None) -> dict[int, np.integer]:
+    certificates = part.graphs.prepared.certificates[part.rows]
+    return dict(zip(part.positions.tolist(), certificates, strict=True))

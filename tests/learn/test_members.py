@@ -47,3 +47,8 @@ def test_graphs_that_the_user_has_are_passed_over():
     data, labelling = fitted([nx.path_graph(n) for n in (6, 6, 6, 6, 5, 9)], 1)
     owned = data.source.prepared.certificates[:1]
     assert distinct_members(data, labelling, np.array([1]), without=owned).positions == [4]
+
+
+def test_the_search_among_copies_can_be_bounded():
+    data, labelling = fitted([nx.path_graph(6)] * 50 + [nx.path_graph(9)], 1)
+    assert distinct_members(data, labelling, np.array([2]), deepest=30).positions.tolist() == [0]

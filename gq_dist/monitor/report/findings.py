@@ -19,7 +19,8 @@ from gq_dist.monitor.report.portraits import Labels, draw_regions
 from gq_dist.monitor.report.sizes import Sizes
 
 SURVEYED = 100_000  # graphs whose size and metadata are read
-MOST_COLUMNS, _MOST_MEMBERS, _VOTERS = 32, 100, 25
+_DEEPEST = 200  # members looked at for different graphs, in a region that is full of copies
+_MOST_COLUMNS, _MOST_MEMBERS, _VOTERS = 32, 100, 25
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def gather(
     labels = model.labelling.column("labels")[positions]
     found = (
         division_of(name, Categories.of(text or None for text in metadata[name][positions]), labels)
-        for name in list(metadata)[:MOST_COLUMNS]
+        for name in list(metadata)[:_MOST_COLUMNS]
     )
     divisions = sorted(filter(None, found), key=lambda each: -(each.explained or 0))
     return Findings(
@@ -123,4 +124,4 @@ def _regions(model: Model, data: Data | None, extent: Extent, voters: Labels) ->
 def _members(model: Model, data: Data | None, counts: Integers, farthest: bool) -> Members:
     if data is None:
         return ranked_members(model.labelling, counts, farthest)
-    return distinct_members(data, model.labelling, counts, farthest)
+    return distinct_members(data, model.labelling, counts, farthest, deepest=_DEEPEST)

@@ -34,7 +34,9 @@ def draw_regions(
     drawn, scale = Portraits({}, {}), _common_scale(codebook.codes, regions)
     if data is not None and (shown or voters):
         positions, labels = np.array(sorted((shown | voters).items())).T
-        group = np.unique(labels, return_inverse=True)[1] // _REGIONS_AT_ONCE
+        distinct, regions_of = np.unique(labels, return_inverse=True)
+        shares = len(data.split(positions))
+        group = regions_of // min(_REGIONS_AT_ONCE, -(-len(distinct) // shares))
         parts = [positions[group == each] for each in range(group.max() + 1)]
         for found in data.map("Drawing", _draw, parts, (codebook, shown, voters, scale)):
             drawn.codes.update(found.codes)
