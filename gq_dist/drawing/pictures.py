@@ -58,7 +58,8 @@ class Picture:
                 other.points = turned_like(other.points, targets, step)
             elif is_placed(self.sketch):
                 both = Frame.around(np.append(self.points, other.points), self.kind, placed=True)
-                other.frame = both._replace(unit=other.frame.unit)
+                if 2 * both.scale >= other.frame.scale:  # one frame, unless that leaves a speck
+                    other.frame = both._replace(unit=other.frame.unit)
         return other
 
     def body(self, size: int, tooltips: bool = False) -> str:

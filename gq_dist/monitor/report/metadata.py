@@ -16,7 +16,7 @@ from gq_dist.monitor.report.association import information_share, variance_share
 
 _MOST_CLASS_CODES = 12  # more different numbers are quantities, unless they count up in steps of 1
 _MOST_COUNTED_CLASSES = 128
-_VALUES_SHOWN = 3
+_VALUES_SHOWN, _FEW_TEXTS = 3, 30
 _MISSING = frozenset({"na", "n/a", "null", "none", "?"})
 
 
@@ -54,7 +54,8 @@ def division_of(name: str, column: Categories, labels: Integers) -> Division | N
         present = np.isfinite(values)
     values, labels = values[present], labels[present]
     distinct = len(np.unique(values))
-    if distinct < 2 or (numbers is None and distinct > max(2, len(values) / 2)):
+    most = min(max(2, len(values) / 2), max(_FEW_TEXTS, len(values) / 10))
+    if distinct < 2 or (numbers is None and distinct > most):
         return None
     by_region = np.argsort(labels, kind="stable")
     regions, starts = np.unique(labels[by_region], return_index=True)
@@ -72,6 +73,8 @@ def division_of(name: str, column: Categories, labels: Integers) -> Division | N
 
 
 def _quantities(texts: tuple[str, ...], named_as_classes: bool) -> Floats | None:
+    if any("_" in text for text in texts):
+        return None  # Python would read the date 2011_09_01 as a number
     try:
         numbers = np.array([np.nan if t.lower() in _MISSING else float(t) for t in texts])
     except ValueError:
