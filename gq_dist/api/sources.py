@@ -8,16 +8,17 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from gq_dist.api.corpora import ingest_with, refuse_outputs
-from gq_dist.api.inputs import corpus_in
+from gq_dist.api.corpora import check_salts, ingest_of
+from gq_dist.api.inputs import corpus_in, open_files
+from gq_dist.api.request import Request
 from gq_dist.api.resources import Resources
-from gq_dist.corpus.ingest import check_strictly, sources_digest
+from gq_dist.corpus.ingest import check_strictly, job_of
+from gq_dist.corpus.inputs import Inputs
 from gq_dist.corpus.manifest import digest_of
 from gq_dist.corpus.reader import Corpus, open_corpus
 from gq_dist.errors import GQError, InputError
-from gq_dist.formats.sources import open_sources, source_bytes
 from gq_dist.learn.model import KIND, Model
-from gq_dist.locations import as_path
+from gq_dist.locations import as_path, is_remote
 from gq_dist.runtime.output import Output, require_finished
 from gq_dist.runtime.storage import check_format, read_json, write_json
 
@@ -30,34 +31,39 @@ class Source:
     """A corpus, or files that become one."""
 
     corpus: Corpus | None
-    paths: list[Path]
-    strict: bool
-    keep_salts: bool
+    files: Inputs | None
+    request: Request
     fingerprint: str
 
     @classmethod
-    def of(cls, paths: list[Path], strict: bool, keep_salts: bool) -> Source:
+    def of(cls, paths: list[Path], request: Request) -> Source:
         if (corpus := corpus_in(paths)) is None:
-            refuse_outputs(paths)
-            content = sources_digest(open_sources(paths, keep_salts))
-            return cls(None, paths, strict, keep_salts, digest_of([content, keep_salts]))
-        if keep_salts and not corpus.keep_salts and corpus.reduced:
-            raise InputError(
-                f"The molecules in {paths[0]} were reduced to their parents, and this job keeps "
-                "salts; ingest them again with --keep-salts."
+            files = Inputs(open_files(paths, request), request.options)
+            return cls(
+                None, files, request, digest_of(job_of(files, request.schema, request.metadata))
             )
-        check_strictly(corpus, strict)
-        return cls(corpus, paths, strict, corpus.keep_salts, corpus.fingerprint)
+        check_salts(corpus, request.options.keep_salts)
+        if request.metadata or request.file_options() or not request.holds_in(corpus.schema):
+            raise InputError(
+                f"{paths[0]} is a corpus, and was read with other options. To change its schema or "
+                f"its metadata, make another: gq ingest {paths[0]} -o other.zarr, with the options."
+            )
+        check_strictly(corpus, request.strict)
+        return cls(corpus, None, request.keeping_salts(corpus.keep_salts), corpus.fingerprint)
+
+    @property
+    def strict(self) -> bool:
+        return self.request.strict
 
     @contextmanager
     def opened(self, resources: Resources, folder: Path) -> Iterator[Corpus]:
         """Files are ingested into `folder`, on a cluster that then stays up for the block."""
-        if self.corpus is not None:
+        if self.files is None:
+            assert self.corpus is not None
             yield self.corpus
             return
-        with resources.for_bytes(source_bytes(self.paths)):
-            path = folder / OWN_CORPUS
-            yield ingest_with(resources, self.paths, path, None, self.strict, self.keep_salts)
+        with resources.for_bytes(self.files.size):
+            yield ingest_of(resources, self.files, self.request).write(folder / OWN_CORPUS)
 
 
 def record_corpus(corpus: Corpus, run: Output) -> None:
@@ -65,7 +71,7 @@ def record_corpus(corpus: Corpus, run: Output) -> None:
     places = [str(corpus.path)]
     if corpus.path == run.path / OWN_CORPUS:
         places = [OWN_CORPUS]
-    elif "://" not in f"{corpus.path}{run.destination}":  # the two may move together
+    elif not (is_remote(corpus.path) or is_remote(run.destination)):  # the two may move together
         places.insert(0, os.path.relpath(corpus.path, run.destination))
     record = {"fingerprint": corpus.fingerprint, "places": places}
     write_json(run.path / _RECORD, {"format": _FORMAT, "version": _VERSION, **record})
@@ -83,8 +89,8 @@ def training_corpus(run: Path, given: Path | None = None) -> Corpus:
             raise InputError(f"{given} is not the corpus that {run} was fitted on.")
         return corpus
     problem = "holds other graphs now"
-    for place in map(as_path, record["places"]):
-        path = place if place.is_absolute() else run / place
+    for place in record["places"]:
+        path = as_path(place) if "://" in place else run / place
         try:
             if (corpus := open_corpus(path).as_of(record["fingerprint"])) is not None:
                 return corpus

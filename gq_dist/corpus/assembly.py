@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,17 +22,28 @@ from gq_dist.corpus.manifest import (
     OFFSETS,
     REJECTED,
     StoredColumn,
+    digest_of,
 )
-from gq_dist.corpus.parts import UNNAMED, Part, narrowest, open_part
+from gq_dist.corpus.parts import Part, narrowest, open_part
 from gq_dist.corpus.shards import TEXT, Grid, Written, write_shard
-from gq_dist.formats.interface import filled_ids
-from gq_dist.graphs.table import Categories
+from gq_dist.errors import DamagedError
+from gq_dist.graphs.kinds import converted
+from gq_dist.graphs.table import Categories, Origin
+from gq_dist.runtime.events import Advanced, Listener
+from gq_dist.runtime.executor import Executor
+from gq_dist.runtime.output import Output
+from gq_dist.runtime.storage import read_json, write_json
 
 
 class PlacedPart(NamedTuple):
     path: Path
     before: Counts
     through: Counts
+
+    @property
+    def joined(self) -> Path:
+        """Its graphs' rows of a table of metadata, if there is one."""
+        return self.path.with_name(f"joined-{self.path.name}")
 
 
 class ShardJob(NamedTuple):
@@ -47,12 +59,27 @@ class Plan:
     grids: dict[str, Grid]
     units: dict[str, str]  # the field of `Counts` that an array has one row for
     columns: dict[str, StoredColumn]
-    vocabularies: dict[str, tuple[str, ...]]
-    metadata: tuple[str, ...]
+    lists: dict[str, Sequence[str]]  # the arrays that the driver holds whole
+    own_metadata: tuple[str, ...]
+    joined_metadata: tuple[str, ...]
+    origin: Origin
+    first_record: int
+
+    @property
+    def metadata(self) -> tuple[str, ...]:
+        return self.own_metadata + self.joined_metadata
 
     @classmethod
-    def of(cls, inventory: Inventory) -> Plan:
-        plan, counts = cls({}, {}, {}, {}, inventory.metadata), inventory.counts
+    def of(
+        cls,
+        inventory: Inventory,
+        first_record: int,
+        lists: Mapping[str, Sequence[str]],
+        joined: tuple[str, ...],
+    ) -> Plan:
+        assert inventory.values is not None
+        counts, origin = inventory.counts, inventory.origin
+        plan = cls({}, {}, {}, dict(lists), inventory.metadata, joined, origin, first_record)
 
         def add(array: str, dtype: str, unit: str, *width: int) -> None:
             plan.units[array] = unit
@@ -65,18 +92,21 @@ class Plan:
         add(REJECTED, TEXT, "rejected", 2)
         if plan.metadata:
             add(METADATA, TEXT, "graphs", len(plan.metadata))
-        for (role, name), content in inventory.columns.items():
+        for (role, name), content in inventory.values.columns.items():
             number = sum(column.role == role for column in plan.columns.values())
             array = "vertex_names" if role == "names" else f"{role}_{number}"
             unit, labels = "edges" if role == "edge" else "vertices", None
             if isinstance(content, int):
                 add(array, "float64", unit, content)
+            elif content is None:
+                add(array, TEXT, unit)
             else:
                 add(array, narrowest(-1, len(content) - 1), unit)
                 labels = f"{array}_labels"
-                plan.vocabularies[labels] = tuple(sorted(content))
-                plan.grids[labels] = Grid.of(TEXT, len(content))
-            plan.columns[array] = StoredColumn(role, name, array, labels)
+                plan.lists[labels] = tuple(sorted(content))
+            kind = "text" if role == "names" else inventory.kinds[role, name]
+            plan.columns[array] = StoredColumn(role, name, kind, array, labels)
+        plan.grids.update({array: Grid.of(TEXT, len(texts)) for array, texts in plan.lists.items()})
         return plan
 
     def jobs(self, parts: Sequence[PlacedPart]) -> Iterator[ShardJob]:
@@ -92,13 +122,13 @@ class Plan:
         grid = self.grids[job.array]
         rows = grid.rows_of(job.shard)
         values = np.empty((len(rows), *grid.shape[1:]), grid.item)
-        if job.array in self.vocabularies:
-            values[:] = self.vocabularies[job.array][rows.start : rows.stop]
+        if job.array in self.lists:
+            values[:] = self.lists[job.array][rows.start : rows.stop]
         for placed in job.parts:
             span = self._span(job.array, placed)
             start, stop = max(rows.start, span.start), min(rows.stop, span.stop)
             with open_part(placed.path) as part:
-                found = self._values(job.array, part, placed.before, len(span))
+                found = self._values(job.array, part, placed, len(span))
             wanted = slice(start - span.start, stop - span.start)
             values[start - rows.start : stop - rows.start] = found[wanted]
         return write_shard(folder / job.array, grid, job.shard, values)
@@ -108,16 +138,20 @@ class Plan:
         unit = self.units[array]
         return range(getattr(part.before, unit), getattr(part.through, unit) + (array == OFFSETS))
 
-    def _values(self, array: str, part: Part, before: Counts, rows: int) -> NDArray[Any]:
+    def _values(self, array: str, part: Part, placed: PlacedPart, rows: int) -> NDArray[Any]:
+        before = placed.before
         if array == OFFSETS:
             return part.arrays[OFFSETS] + np.array([before.vertices, before.edges])
         if array == IDS:
-            records = before.graphs + before.rejected
-            return filled_ids(part.texts(IDS), part.arrays[UNNAMED], records)
+            return part.ids(self.first_record + before.records)
         if array == REJECTED:
             return part.texts(REJECTED).reshape(-1, 2)
         if array == METADATA:
-            return np.stack([_texts(part.column(METADATA, n), rows) for n in self.metadata], axis=1)
+            columns = [part.column(METADATA, name) for name in self.own_metadata]
+            if self.joined_metadata:
+                with open_part(placed.joined) as joined:
+                    columns += [joined.column(METADATA, name) for name in self.joined_metadata]
+            return np.stack([_texts(column, rows) for column in columns], axis=1)
         if array in self.columns:
             return self._column(self.columns[array], part, rows)
         return part.arrays[array]
@@ -125,21 +159,51 @@ class Plan:
     def _column(self, stored: StoredColumn, part: Part, rows: int) -> NDArray[Any]:
         column = part.column(stored.role, stored.name)
         if column is None:
-            return np.full(rows, -1) if stored.labels else np.full((rows, 1), np.nan)
+            column = Categories(np.full(rows, -1, np.int32), ())
+            if isinstance(stored.kind, int):
+                return np.full((rows, 1), np.nan)
+        if stored.role != "names":
+            _, column = converted(stored.name, column, stored.kind, self.origin)
         if not isinstance(column, Categories):
             return column
+        if stored.labels is None:
+            return column.texts()
         codes = self._codes[stored.labels]
         return column.lookup([codes.get(label, -1) for label in column.labels], -1)
 
     @cached_property
     def _codes(self) -> dict[str | None, dict[str, int]]:
         return {
-            array: {label: code for code, label in enumerate(labels)}
-            for array, labels in self.vocabularies.items()
+            column.labels: {label: code for code, label in enumerate(self.lists[column.labels])}
+            for column in self.columns.values()
+            if column.labels
         }
 
 
 def _texts(column: Any, rows: int) -> NDArray[np.object_]:
-    if column is None:
-        return np.full(rows, "", object)
-    return np.array([*column.labels, ""], object)[column.codes]
+    return np.full(rows, "", object) if column is None else column.texts()
+
+
+def assemble(
+    plan: Plan, parts: list[PlacedPart], output: Output, executor: Executor, listener: Listener
+) -> dict[str, list[Written]]:
+    written: dict[str, list[Written]] = {array: [] for array in plan.grids}
+    total = sum(grid.shards for grid in plan.grids.values())
+    results: Any = executor.map("write", _write_shard, plan.jobs(parts), (plan, output))
+    with closing(results):
+        for done, (array, result) in enumerate(results, 1):
+            written[array].append(result)
+            listener(Advanced("Writing", done, total, unit="files"))
+    return written
+
+
+def _write_shard(job: ShardJob, shared: tuple[Plan, Output]) -> tuple[str, Written]:
+    plan, output = shared
+    grid = plan.grids[job.array]
+    receipt = output.work / f"{job.array}-{job.shard}-{digest_of(asdict(grid))[:8]}.json"
+    with suppress(DamagedError):
+        if (output.path / job.array / grid.file_name(job.shard)).exists():
+            return job.array, Written(*read_json(receipt))
+    written = plan.write(job, output.path)
+    write_json(receipt, written)
+    return job.array, written

@@ -3,73 +3,147 @@
 Both steps leave their results in the claimed output, so a second attempt skips what is there.
 """
 
-import hashlib
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, closing, suppress
-from dataclasses import asdict
-from pathlib import Path
-from typing import Any
+from __future__ import annotations
 
-from gq_dist.corpus.assembly import PlacedPart, Plan, ShardJob
-from gq_dist.corpus.inventory import Counts, Inventory
-from gq_dist.corpus.manifest import KIND, REJECTED, Manifest, digest_of, write_manifest
-from gq_dist.corpus.parts import read_part, write_part
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import asdict, dataclass
+
+from gq_dist.corpus.assembly import PlacedPart, Plan, assemble
+from gq_dist.corpus.ids import blank_and_repeated
+from gq_dist.corpus.inputs import Inputs
+from gq_dist.corpus.inventory import Inventory, check_same_origin
+from gq_dist.corpus.joining import Join, MetadataTable
+from gq_dist.corpus.manifest import (
+    FILES,
+    IDS,
+    KIND,
+    REJECTED,
+    SOURCES,
+    UNMATCHED,
+    IdCounts,
+    Manifest,
+    digest_of,
+    write_manifest,
+)
+from gq_dist.corpus.parsing import Parsing
+from gq_dist.corpus.parts import open_part, write_metadata
 from gq_dist.corpus.reader import Corpus, open_corpus
-from gq_dist.corpus.shards import Written
-from gq_dist.errors import DamagedError, InputError
-from gq_dist.formats.interface import Piece, Source, nothing_read_error, strict_error
-from gq_dist.formats.memory import TableSource
-from gq_dist.formats.sources import open_sources
+from gq_dist.corpus.shards import StoredArray, Written
+from gq_dist.errors import InputError
+from gq_dist.formats.interface import strict_error
+from gq_dist.graphs.choices import NO_CHOICES, Choices
+from gq_dist.graphs.infer import extended, schema_of
+from gq_dist.graphs.kinds import Kinds, common_kinds
 from gq_dist.graphs.schema import Schema
-from gq_dist.graphs.table import GraphTable
-from gq_dist.runtime.events import Advanced, Listener, Note, ignore
+from gq_dist.graphs.table import Texts
+from gq_dist.locations import remove_files
+from gq_dist.runtime.events import Listener, Note, ignore
 from gq_dist.runtime.executor import Executor
 from gq_dist.runtime.output import Output, claim_output
-from gq_dist.runtime.storage import StrPath, read_json, write_json
+from gq_dist.runtime.storage import StrPath
+
+_IDS_AT_ONCE = 1 << 16
+_NOT_CONTENT = REJECTED, UNMATCHED, SOURCES, FILES
 
 
-def ingest(
-    source: Sequence[Path] | GraphTable,
-    path: StrPath,
-    *,
-    executor: Callable[[], AbstractContextManager[Executor]],
-    listener: Listener = ignore,
-    overwrite: bool = False,
-    strict: bool = False,
-    schema: Schema | None = None,
-    keep_salts: bool = False,
-) -> Corpus:
-    """Write the corpus at `path`, continue it, or find it finished. `executor` is for the work."""
-    sources: Sequence[Source] = (
-        [TableSource(source)]
-        if isinstance(source, GraphTable)
-        else open_sources(source, keep_salts)
-    )
-    stamps = _stamps(sources)
-    job = {
-        "kind": KIND,
-        "source": sources_digest(sources),
-        "schema": schema and digest_of(schema.to_dict()),
-        "keep_salts": keep_salts,
+@dataclass(frozen=True)
+class Ingest:
+    """What to write. `executor` is called only if there is work to do."""
+
+    inputs: Inputs
+    executor: Callable[[], AbstractContextManager[Executor]]
+    listener: Listener = ignore
+    strict: bool = False
+    schema: Schema | Choices = NO_CHOICES
+    metadata: MetadataTable | None = None
+
+    @property
+    def job(self) -> dict[str, str | bool | None]:
+        return job_of(self.inputs, self.schema, self.metadata)
+
+    def write(self, path: StrPath, overwrite: bool = False) -> Corpus:
+        """Write the corpus at `path`, continue it, or find it finished."""
+        with claim_output(path, {"kind": KIND, **self.job}, overwrite) as output:
+            if output.finished:
+                self.listener(Note(f"{path} is already complete."))
+            else:
+                self.write_segment(output, None)
+        corpus = open_corpus(path)
+        check_strictly(corpus, self.strict)
+        return corpus
+
+    def write_segment(self, output: Output, earlier: Corpus | None) -> None:
+        self._announce(output)
+        given = self.schema if isinstance(self.schema, Schema) else None
+        choices = (
+            Choices.implied_by(self.schema) if isinstance(self.schema, Schema) else self.schema
+        )
+        first_record = 0 if earlier is None else len(earlier) + len(earlier.rejected)
+        with self.executor() as executor:
+            parsing = Parsing(output.work, executor, self.listener, choices)
+            inventory, parts = parsing.parse(self.inputs.sources, self.strict)
+            if self.inputs.have_changed():
+                remove_files(part.path for part in parts)
+                raise InputError("The input changed while it was being read.")
+            inventory = parsing.settled(inventory, parts, _kinds(inventory, earlier))
+            assert inventory.values is not None
+            survey = inventory.values.survey
+            schema = extended(given, survey) if given else schema_of(survey, choices)
+            plan = self._plan(inventory, parts, first_record)
+            written = assemble(plan, parts, output, executor, self.listener)
+        checksums = {a: [shard.index_checksum for shard in s] for a, s in written.items()}
+        ids = StoredArray(output.path / IDS, plan.grids[IDS], checksums[IDS])
+        manifest = Manifest(
+            fingerprint=_fingerprint(inventory, schema, plan, written, earlier),
+            origin=inventory.origin,
+            schema=schema,
+            id_counts=_id_counts(ids, inventory.counts.unnamed, earlier),
+            largest_order=inventory.largest_order,
+            keep_salts=self.inputs.options.keep_salts,
+            reduced=inventory.counts.reduced,
+            columns=tuple(plan.columns.values()),
+            metadata=plan.metadata,
+            grids=plan.grids,
+            index_checksums=checksums,
+        )
+        write_manifest(output.path, manifest, is_first=earlier is None)
+        output.finish()
+
+    def _announce(self, output: Output) -> None:
+        sources = self.inputs.sources
+        if output.resumed:
+            self.listener(Note("Continuing an interrupted ingest."))
+        others = f" (and {len(sources) - 1:,} more)" if len(sources) > 1 else ""
+        self.listener(Note(f"Reading {sources[0].description}{others}."))
+        if unread := [name for each in sources for name in getattr(each, "passed_over", ())]:
+            more = f" (and {len(unread) - 3:,} more)" * (len(unread) > 3)
+            self.listener(Note(f"Not read as graphs: {', '.join(unread[:3])}{more}."))
+
+    def _plan(self, inventory: Inventory, parts: Sequence[PlacedPart], first_record: int) -> Plan:
+        """A table of metadata stays on the driver, which writes each part's share of it."""
+        described = [source.description for source in self.inputs.sources]
+        lists = {SOURCES: described, FILES: self.inputs.keys, UNMATCHED: []}
+        if self.metadata is None:
+            return Plan.of(inventory, first_record, lists, ())
+        join = Join(self.metadata, inventory.metadata)
+        for placed in parts:
+            with open_part(placed.path) as part:
+                ids = part.ids(first_record + placed.before.records)
+            write_metadata(placed.joined, join.columns_for(ids))
+        return Plan.of(inventory, first_record, lists | {UNMATCHED: join.unmatched()}, join.names)
+
+
+def job_of(
+    inputs: Inputs, schema: Schema | Choices, metadata: MetadataTable | None
+) -> dict[str, str | bool | None]:
+    """All that a corpus's content depends on."""
+    return {
+        "source": inputs.digest,
+        "schema": digest_of(schema.to_dict() if isinstance(schema, Schema) else asdict(schema)),
+        "metadata": metadata.digest if metadata else None,
+        "keep_salts": inputs.options.keep_salts,
     }
-    with claim_output(path, job, overwrite) as output:
-        if output.finished:
-            listener(Note(f"{path} is already complete."))
-        else:
-            _announce(sources, output, listener)
-            with executor() as running:
-                inventory, parts = _parse(sources, output, running, listener, strict, schema)
-                if _stamps(sources) != stamps:
-                    _forget(parts)
-                    raise InputError("The input changed while it was being read.")
-                plan = Plan.of(inventory)
-                written = _assemble(plan, parts, output, running, listener)
-            manifest = _manifest(inventory, inventory.schema(schema), keep_salts, plan, written)
-            write_manifest(output.path, manifest)
-            output.finish()
-    corpus = open_corpus(path)
-    check_strictly(corpus, strict)
-    return corpus
 
 
 def check_strictly(corpus: Corpus, strict: bool) -> None:
@@ -77,133 +151,46 @@ def check_strictly(corpus: Corpus, strict: bool) -> None:
         raise strict_error(corpus.rejected[0])
 
 
-def sources_digest(sources: Sequence[Source]) -> str:
-    return digest_of([_identity(each) for each in sources])
+def _kinds(inventory: Inventory, earlier: Corpus | None) -> Kinds:
+    """Appended text that spells numbers stays text in a column of text, and so on."""
+    kinds = inventory.kinds
+    for segment in () if earlier is None else earlier.segments:
+        check_same_origin(segment.manifest.origin, inventory.origin)
+        theirs: Kinds = {
+            (column.role, column.name): column.kind
+            for column in segment.manifest.columns
+            if column.role != "names" and (column.role, column.name) in kinds
+        }
+        kinds = common_kinds(kinds, theirs, inventory.origin)
+    return kinds
 
 
-def _identity(source: Source) -> Any:
-    """The content, so that a source may be copied or touched between two attempts."""
-    if isinstance(source, TableSource):
-        return source.digest()
-    digests = []
-    for file in source.files:
-        try:
-            with file.open("rb") as stored:
-                digests.append(hashlib.file_digest(stored, "sha256").hexdigest())
-        except OSError as error:
-            raise InputError(f"Cannot read {file}: {error.strerror}.") from None
-    return source.description, digests
+def _id_counts(ids: StoredArray, unnamed: int, earlier: Corpus | None) -> IdCounts:
+    arrays = [*(segment.arrays[IDS] for segment in (earlier.segments if earlier else ())), ids]
+    unnamed += earlier.id_counts.by_position if earlier else 0
+    if unnamed == (count := sum(map(len, arrays))):
+        return IdCounts(unnamed)
+
+    def blocks() -> Iterator[Texts]:
+        for array in arrays:
+            for start in range(0, len(array), _IDS_AT_ONCE):
+                yield array.read(range(start, min(start + _IDS_AT_ONCE, len(array))))
+
+    return IdCounts(unnamed, *blank_and_repeated(blocks(), count))
 
 
-def _stamps(sources: Sequence[Source]) -> list[tuple[int, int] | None]:
-    found = (file.stat() if file.exists() else None for each in sources for file in each.files)
-    return [status and (status.st_size, status.st_mtime_ns) for status in found]
-
-
-def _forget(parts: Sequence[PlacedPart]) -> None:
-    for part in parts:
-        part.path.unlink(missing_ok=True)
-
-
-def _announce(sources: Sequence[Source], output: Output, listener: Listener) -> None:
-    if output.resumed:
-        listener(Note("Continuing an interrupted ingest."))
-    others = f" (and {len(sources) - 1:,} more)" if len(sources) > 1 else ""
-    listener(Note(f"Reading {sources[0].description}{others}."))
-
-
-def _parse(
-    sources: Sequence[Source],
-    output: Output,
-    executor: Executor,
-    listener: Listener,
-    strict: bool,
-    schema: Schema | None,
-) -> tuple[Inventory, list[PlacedPart]]:
-    pieces = (
-        (output.work / f"part-{number}-{piece.key}.npz", piece)
-        for number, source in enumerate(sources)
-        for piece in source.pieces()
-    )
-    whole: Inventory | None = None
-    parts = []
-    results: Any = executor.map("parse", _parse_piece, pieces, schema)
-    with closing(pieces), closing(results):
-        for path, found in results:
-            if strict and found.first_rejected:
-                raise strict_error(found.first_rejected)
-            before = whole.counts if whole else Counts()
-            whole = whole.followed_by(found) if whole else found
-            parts.append(PlacedPart(path, before, whole.counts))
-            skipped = f"{whole.counts.rejected:,} rejected" if whole.counts.rejected else ""
-            listener(Advanced("Reading", whole.counts.graphs, detail=skipped))
-    if whole is None:
-        raise nothing_read_error(0, None)
-    if not whole.counts.graphs:
-        raise nothing_read_error(whole.counts.rejected, whole.first_rejected)
-    listener(Advanced("Reading", whole.counts.graphs, whole.counts.graphs, detail=skipped))
-    return whole, parts
-
-
-def _parse_piece(item: tuple[Path, Piece], schema: Schema | None) -> tuple[Path, Inventory]:
-    path, piece = item
-    try:
-        parsed = read_part(path)
-    except DamagedError:  # not written yet
-        parsed = piece.parse()
-        write_part(path, parsed)
-    return path, Inventory.of(parsed, schema)
-
-
-def _assemble(
-    plan: Plan, parts: list[PlacedPart], output: Output, executor: Executor, listener: Listener
-) -> dict[str, list[Written]]:
-    written: dict[str, list[Written]] = {array: [] for array in plan.grids}
-    total = sum(grid.shards for grid in plan.grids.values())
-    results: Any = executor.map("write", _write_shard, plan.jobs(parts), (plan, output))
-    with closing(results):
-        for done, (array, result) in enumerate(results, 1):
-            written[array].append(result)
-            listener(Advanced("Writing", done, total, unit="files"))
-    return written
-
-
-def _write_shard(job: ShardJob, shared: tuple[Plan, Output]) -> tuple[str, Written]:
-    plan, output = shared
-    grid = plan.grids[job.array]
-    receipt = output.work / f"{job.array}-{job.shard}-{digest_of(asdict(grid))[:8]}.json"
-    with suppress(DamagedError):
-        if (output.path / job.array / grid.file_name(job.shard)).exists():
-            return job.array, Written(*read_json(receipt))
-    written = plan.write(job, output.path)
-    write_json(receipt, written)
-    return job.array, written
-
-
-def _manifest(
+def _fingerprint(
     inventory: Inventory,
     schema: Schema,
-    keep_salts: bool,
     plan: Plan,
     written: dict[str, list[Written]],
-) -> Manifest:
-    columns = tuple(plan.columns.values())
+    earlier: Corpus | None,
+) -> str:
     content = {
         array: [grid.shape, [shard.digest for shard in written[array]]]
         for array, grid in plan.grids.items()
-        if array != REJECTED
+        if array not in _NOT_CONTENT
     }
-    origin = inventory.survey.origin
-    meaning = origin, schema.to_dict(), list(map(asdict, columns)), plan.metadata
-    return Manifest(
-        fingerprint=digest_of([meaning, content]),
-        origin=origin,
-        schema=schema,
-        largest_order=inventory.largest_order,
-        keep_salts=keep_salts,
-        reduced=inventory.reduced,
-        columns=columns,
-        metadata=plan.metadata,
-        grids=plan.grids,
-        index_checksums={a: [shard.index_checksum for shard in s] for a, s in written.items()},
-    )
+    columns = list(map(asdict, plan.columns.values()))
+    meaning = inventory.origin, schema.to_dict(), columns, plan.metadata
+    return digest_of([earlier.fingerprint if earlier else None, meaning, content])

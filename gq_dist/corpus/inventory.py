@@ -11,13 +11,14 @@ from gq_dist.corpus.manifest import Role
 from gq_dist.corpus.parts import raw_columns
 from gq_dist.errors import InputError
 from gq_dist.formats.interface import Parsed, Rejected
-from gq_dist.formats.smiles import PARENT_COLUMN
-from gq_dist.graphs.features import featurize
-from gq_dist.graphs.infer import Survey
-from gq_dist.graphs.schema import Schema
-from gq_dist.graphs.table import Categories, Column
+from gq_dist.graphs.choices import Choices
+from gq_dist.graphs.convert.molecules import PARENT_COLUMN
+from gq_dist.graphs.kinds import Kinds, common_kinds, with_kinds
+from gq_dist.graphs.limits import MAX_LABELS
+from gq_dist.graphs.survey import Survey
+from gq_dist.graphs.table import Categories, Column, Origin
 
-Content = frozenset[str] | int  # a column's labels, or its number of components
+Content = frozenset[str] | int | None  # a column's labels, its width, or too many labels to list
 
 
 class Counts(NamedTuple):
@@ -25,76 +26,96 @@ class Counts(NamedTuple):
     vertices: int = 0
     edges: int = 0
     rejected: int = 0
+    unnamed: int = 0
+    reduced: int = 0
 
     def plus(self, other: Counts) -> Counts:
         return Counts(*(ours + theirs for ours, theirs in zip(self, other, strict=True)))
 
+    @property
+    def records(self) -> int:
+        return self.graphs + self.rejected
+
+
+class Values(NamedTuple):
+    """What the columns hold, which can be merged only if they are of the same kinds."""
+
+    columns: dict[tuple[Role, str], Content]
+    survey: Survey
+
+    def merged(self, other: Values) -> Values:
+        columns = dict(self.columns)
+        for key, theirs in other.columns.items():
+            columns[key] = _merged(columns.get(key, theirs), theirs)
+        return Values(columns, self.survey.merged(other.survey))
+
 
 @dataclass(frozen=True)
 class Inventory:
+    origin: Origin
     counts: Counts
     largest_order: int
-    reduced: int
     first_rejected: Rejected | None
-    columns: dict[tuple[Role, str], Content]
     metadata: tuple[str, ...]
-    survey: Survey
-    given_schema: Schema | None  # with the labels that are new to it
+    kinds: Kinds
+    values: Values | None  # None if pieces took a column for different kinds
 
     @classmethod
-    def of(cls, parsed: Parsed, schema: Schema | None) -> Inventory:
-        table, rejected = parsed.table, parsed.rejected
+    def of(cls, parsed: Parsed, choices: Choices, settled: Kinds | None = None) -> Inventory:
+        (table, kinds), rejected = with_kinds(parsed.table, settled), parsed.rejected
         parents = table.metadata.get(PARENT_COLUMN)
+        columns = {key: _content(column) for key, column in raw_columns(table).items()}
         return cls(
-            Counts(len(table), int(table.vertex_offsets[-1]), len(table.edges), len(rejected)),
+            table.origin,
+            Counts(
+                len(table),
+                int(table.vertex_offsets[-1]),
+                len(table.edges),
+                len(rejected),
+                int(np.count_nonzero(parsed.unnamed >= 0)),
+                0 if parents is None else int(np.count_nonzero(parents.codes >= 0)),
+            ),
             int(np.diff(table.vertex_offsets).max(initial=0)),
-            0 if parents is None else int(np.count_nonzero(parents.codes >= 0)),
             rejected[0] if rejected else None,
-            {key: _content(column) for key, column in raw_columns(table).items()},
             tuple(table.metadata),
-            Survey.of(table),
-            None if schema is None else featurize(table, schema)[1],
+            kinds,
+            Values(columns, Survey.of(table, choices)),
         )
 
     def followed_by(self, other: Inventory) -> Inventory:
-        survey = self.survey.merged(other.survey)
-        columns = dict(self.columns)
-        for key, theirs in other.columns.items():
-            columns[key] = _merged(key[1], columns.get(key, theirs), theirs)
-        schema = self.given_schema
+        counts, first = self.counts.plus(other.counts), self.first_rejected or other.first_rejected
+        if not (self.counts.graphs and other.counts.graphs):  # bad records say nothing of the rest
+            informed = self if self.counts.graphs else other
+            return replace(informed, counts=counts, first_rejected=first)
+        check_same_origin(self.origin, other.origin)
+        agreed = all(self.kinds.get(key, kind) == kind for key, kind in other.kinds.items())
         return Inventory(
-            self.counts.plus(other.counts),
+            self.origin,
+            counts,
             max(self.largest_order, other.largest_order),
-            self.reduced + other.reduced,
-            self.first_rejected or other.first_rejected,
-            columns,
+            first,
             tuple(dict.fromkeys(self.metadata + other.metadata)),
-            survey,
-            schema and other.given_schema and schema.united(other.given_schema),
+            common_kinds(self.kinds, other.kinds, self.origin),
+            self.values.merged(other.values) if agreed and self.values and other.values else None,
         )
 
-    def schema(self, given: Schema | None) -> Schema:
-        """The inferred schema, or the given one with its new labels in sorted order."""
-        if given is None or self.given_schema is None:
-            return self.survey.schema()
-        attributes = tuple(
-            replace(new, labels=old.labels + tuple(sorted(new.labels[len(old.labels) :])))
-            for old, new in zip(given.attributes, self.given_schema.attributes, strict=True)
-        )
-        return replace(given, attributes=attributes)
+
+def check_same_origin(ours: Origin, theirs: Origin) -> None:
+    if ours != theirs:
+        raise InputError(f"Cannot mix {ours}s and {theirs}s.")
 
 
 def _content(column: Column) -> Content:
-    if not isinstance(column, Categories):
-        return column.shape[1]
-    used = np.flatnonzero(np.bincount(column.codes + 1)[1:])
-    return frozenset(column.labels[code] for code in used.tolist())
+    return (
+        _few(frozenset(column.used().labels)) if isinstance(column, Categories) else column.shape[1]
+    )
 
 
-def _merged(name: str, ours: Content, theirs: Content) -> Content:
+def _merged(ours: Content, theirs: Content) -> Content:
     if isinstance(ours, frozenset) and isinstance(theirs, frozenset):
-        return ours | theirs
-    if ours != theirs:
-        kinds = [f"{c} number(s)" if isinstance(c, int) else "a category" for c in (ours, theirs)]
-        raise InputError(f"Attribute {name!r} is {kinds[0]} here and {kinds[1]} there.")
-    return ours
+        return ours if theirs <= ours else _few(ours | theirs)
+    return ours if isinstance(ours, int) else None
+
+
+def _few(labels: frozenset[str]) -> frozenset[str] | None:
+    return labels if len(labels) <= MAX_LABELS else None

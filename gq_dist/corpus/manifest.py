@@ -11,8 +11,10 @@ from typing import Any, Literal
 
 from gq_dist.corpus.shards import TEXT, ZSTD_LEVEL, Grid
 from gq_dist.errors import DamagedError
+from gq_dist.graphs.kinds import Kind
 from gq_dist.graphs.schema import Schema
 from gq_dist.graphs.table import Origin
+from gq_dist.locations import make_folder
 from gq_dist.runtime.storage import atomic_path, check_format
 
 KIND = "corpus"
@@ -21,25 +23,37 @@ VERSION = 1
 GROUP_FILE = "zarr.json"
 
 OFFSETS, EDGES, DIRECTED = "offsets", "edges", "directed"
-IDS, METADATA, REJECTED = "ids", "metadata", "rejected"
+IDS, METADATA, REJECTED, UNMATCHED = "ids", "metadata", "rejected", "unmatched"
+SOURCES, FILES, APPENDED = "sources", "files", "appended"
 Role = Literal["vertex", "edge", "names"]
 
 
 @dataclass(frozen=True)
 class StoredColumn:
-    """A raw column: numbers in `array`, or codes into the texts of the array `labels`."""
+    """A raw column: numbers or texts in `array`, or codes into the texts of the array `labels`."""
 
     role: Role
     name: str
+    kind: Kind
     array: str
     labels: str | None
 
 
 @dataclass(frozen=True)
+class IdCounts:
+    by_position: int = 0  # graphs that came without an id
+    blank: int = 0
+    repeated: int = 0  # graphs whose id an earlier graph has
+
+
+@dataclass(frozen=True)
 class Manifest:
+    """Of one segment. `fingerprint`, `schema` and `id_counts` cover the earlier segments too."""
+
     fingerprint: str
     origin: Origin
     schema: Schema
+    id_counts: IdCounts
     largest_order: int
     keep_salts: bool
     reduced: int
@@ -47,21 +61,20 @@ class Manifest:
     metadata: tuple[str, ...]
     grids: Mapping[str, Grid]
     index_checksums: Mapping[str, list[int]]
+    appended: tuple[tuple[str, str], ...] = ()  # each later segment's folder and fingerprint
 
 
 def digest_of(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-def write_manifest(folder: Path, manifest: Manifest) -> None:
+def write_manifest(folder: Path, manifest: Manifest, is_first: bool) -> None:
     """Write the zarr.json of the group and of each array."""
     import zarr  # only here, so that readers and workers are spared the import
     from zarr.codecs import Crc32cCodec, ZstdCodec
 
-    attributes = {"format": FORMAT, "version": VERSION, **asdict(manifest)}
-    attributes["sha256"] = digest_of(attributes)
     documents: dict[str, Any] = {}
-    group = zarr.create_group(documents, zarr_format=3, attributes=attributes)
+    group = zarr.create_group(documents, zarr_format=3, attributes=_attributes(manifest))
     for name, grid in manifest.grids.items():
         group.create_array(
             name,
@@ -72,10 +85,25 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
             compressors=[ZstdCodec(level=ZSTD_LEVEL), Crc32cCodec()],
             chunk_key_encoding={"name": "default", "separator": "."},
         )
+    if is_first:  # so that replacing the corpus replaces what is appended later as well
+        group.create_group(APPENDED)
     for key, document in documents.items():
-        (folder / key).parent.mkdir(exist_ok=True)
+        make_folder((folder / key).parent)
         with atomic_path(folder / key) as temporary:
             temporary.write_bytes(document.to_bytes())
+
+
+def replace_manifest(folder: Path, manifest: Manifest) -> None:
+    """In one step. The arrays must be those that the old manifest describes."""
+    document = json.loads((folder / GROUP_FILE).read_bytes())
+    with atomic_path(folder / GROUP_FILE) as temporary:
+        temporary.write_text(json.dumps(document | {"attributes": _attributes(manifest)}, indent=2))
+
+
+def _attributes(manifest: Manifest) -> dict[str, Any]:
+    attributes = {"format": FORMAT, "version": VERSION, **asdict(manifest)}
+    attributes["schema"] = manifest.schema.to_dict()
+    return attributes | {"sha256": digest_of(attributes)}
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -91,8 +119,10 @@ def read_manifest(folder: Path) -> Manifest:
         raise DamagedError(f"{path} is damaged: it fails its checksum")
     check_format(stored, FORMAT, VERSION, folder)
     stored["schema"] = Schema.from_dict(stored["schema"])
+    stored["id_counts"] = IdCounts(**stored["id_counts"])
     stored["columns"] = tuple(StoredColumn(**column) for column in stored["columns"])
     stored["metadata"] = tuple(stored["metadata"])
+    stored["appended"] = tuple(map(tuple, stored["appended"]))
     stored["grids"] = {
         name: Grid(**grid | {"shape": tuple(grid["shape"])})
         for name, grid in stored["grids"].items()

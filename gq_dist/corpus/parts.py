@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from gq_dist.corpus.manifest import DIRECTED, EDGES, IDS, METADATA, OFFSETS, REJECTED, Role
 from gq_dist.errors import DamagedError
-from gq_dist.formats.interface import Parsed, Rejected
+from gq_dist.formats.interface import Parsed, Rejected, filled_ids
 from gq_dist.graphs.table import Categories, Column, GraphTable, Texts
 from gq_dist.runtime.storage import read_arrays, write_arrays
 
@@ -38,6 +38,19 @@ def narrowest(least: int, most: int) -> str:
 
 
 def write_part(path: Path, parsed: Parsed) -> None:
+    write_arrays(path, *as_arrays(parsed))
+
+
+def read_part(path: Path) -> Parsed:
+    return from_arrays(*read_arrays(path))
+
+
+def write_metadata(path: Path, columns: Mapping[str, Categories]) -> None:
+    """A part that holds nothing else."""
+    write_arrays(path, _column_arrays({(METADATA, n): c for n, c in columns.items()}))
+
+
+def as_arrays(parsed: Parsed) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
     table = parsed.table
     arrays = {
         OFFSETS: np.stack([table.vertex_offsets, table.edge_offsets], axis=1),
@@ -48,6 +61,11 @@ def write_part(path: Path, parsed: Parsed) -> None:
         REJECTED: _packed([text for r in parsed.rejected for text in (r.place, r.reason)]),
     }
     columns = raw_columns(table) | {(METADATA, n): c for n, c in table.metadata.items()}
+    return arrays | _column_arrays(columns), {"origin": table.origin, "columns": list(columns)}
+
+
+def _column_arrays(columns: Mapping[Any, Column]) -> dict[str, NDArray[Any]]:
+    arrays = {}
     for (role, name), column in columns.items():
         key = _key(role, name)
         if isinstance(column, Categories):
@@ -55,11 +73,10 @@ def write_part(path: Path, parsed: Parsed) -> None:
             arrays[f"{key}-labels"] = _packed(column.labels)
         else:
             arrays[key] = column
-    write_arrays(path, arrays, {"origin": table.origin, "columns": list(columns)})
+    return arrays
 
 
-def read_part(path: Path) -> Parsed:
-    arrays, header = read_arrays(path)
+def from_arrays(arrays: Mapping[str, NDArray[Any]], header: Mapping[str, Any]) -> Parsed:
     part = Part(arrays)
     groups: dict[str, Any] = {"vertex": {}, "edge": {}, "names": {}, METADATA: {}}
     for role, name in header["columns"]:
@@ -96,6 +113,9 @@ class Part:
 
     def texts(self, name: str) -> Texts:
         return _utf8.decode(self.arrays[name])
+
+    def ids(self, first_record: int) -> Texts:
+        return filled_ids(self.texts(IDS), self.arrays[UNNAMED], first_record)
 
     def column(self, role: str, name: str) -> Column | None:
         key = _key(role, name)

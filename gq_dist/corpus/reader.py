@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, overload
 
@@ -13,127 +13,148 @@ from numpy.typing import ArrayLike, NDArray
 
 from gq_dist.corpus.lazy import LazyArray, checked_row, checked_rows
 from gq_dist.corpus.manifest import (
-    DIRECTED,
+    APPENDED,
     EDGES,
-    GROUP_FILE,
+    FILES,
     IDS,
     KIND,
-    METADATA,
     OFFSETS,
     REJECTED,
-    StoredColumn,
-    read_manifest,
+    SOURCES,
+    UNMATCHED,
 )
-from gq_dist.corpus.shards import StoredArray
+from gq_dist.corpus.segment import Rows, Segment
 from gq_dist.errors import DamagedError
 from gq_dist.formats.interface import Rejected
 from gq_dist.graphs.batch import GraphBatch, graph_from_table
 from gq_dist.graphs.graph import Graph
-from gq_dist.graphs.ragged import Integers, ranges
-from gq_dist.graphs.table import Categories, Column, GraphTable, Texts
+from gq_dist.graphs.ragged import Integers, offsets_of
+from gq_dist.graphs.table import GraphTable
+from gq_dist.locations import as_path, occupied, stamp
 from gq_dist.runtime.output import output_kind, require_finished
 from gq_dist.runtime.storage import StrPath
 
 _ITERATED_AT_ONCE = 256
-Rows = range | Integers
+_JOB_RECORD = ".gq-job.json"  # the first file to go when a corpus is replaced
 
 
 def is_corpus(path: StrPath) -> bool:
     """Whether ingest wrote `path` or began to. `open_corpus` says if it is not whole."""
-    return Path(path).is_dir() and output_kind(path) == KIND
+    return as_path(path).is_dir() and output_kind(path) == KIND
+
+
+def is_finished(path: Path) -> bool:
+    return stamp(path / _JOB_RECORD) is not None
 
 
 def open_corpus(path: StrPath) -> Corpus:
     require_finished(path, KIND)
-    return Corpus(Path(path).resolve())
+    folder = as_path(path).resolve()
+    opened_at, segments = stamp(folder / _JOB_RECORD), [Segment(folder)]
+    for name, fingerprint in segments[0].manifest.appended:
+        segments.append(Segment(folder / APPENDED / name))
+        if segments[-1].manifest.fingerprint != fingerprint:
+            raise DamagedError(f"{folder / APPENDED / name} is not what was appended there")
+    return Corpus(folder, segments, opened_at)
 
 
 class Corpus(Sequence[Graph]):
-    """Graphs on disk. Nothing is read until it is asked for, and all that is read is checked."""
+    """Graphs on disk. Nothing is read until it is asked for, and all that is read is checked.
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._stamp = _stamp(path)
-        self._manifest = manifest = read_manifest(path)
-        self.schema = manifest.schema
-        self.fingerprint = manifest.fingerprint
-        self.origin = manifest.origin
-        self.largest_order = manifest.largest_order
-        self.keep_salts = manifest.keep_salts
-        self.reduced = manifest.reduced  # how many molecules were replaced by their parent
-        self._arrays = {
-            name: StoredArray(path / name, grid, manifest.index_checksums[name])
-            for name, grid in manifest.grids.items()
-        }
-        self._vocabularies: dict[str, tuple[str, ...]] = {}
+    It keeps the graphs that it was opened with. To see any that are appended, open it again.
+    """
+
+    def __init__(self, path: Path, segments: Sequence[Segment], opened_at: object) -> None:
+        self.path, self.segments, self._stamp = path, segments, opened_at
+        manifests = [segment.manifest for segment in segments]
+        self.schema, self.fingerprint = manifests[-1].schema, manifests[-1].fingerprint
+        self.id_counts = manifests[-1].id_counts
+        self.origin, self.keep_salts = manifests[0].origin, manifests[0].keep_salts
+        self.largest_order = max(each.largest_order for each in manifests)
+        self.reduced = sum(each.reduced for each in manifests)  # molecules replaced by their parent
+        self._starts = self._starts_in(IDS)
 
     def __len__(self) -> int:
-        return len(self._arrays[IDS])
+        return int(self._starts[-1])
 
     @property
     def vertex_count(self) -> int:
-        return int(self._read(OFFSETS, range(len(self), len(self) + 1))[0, 0])
+        return int(self._cell_starts[-1, 0])
 
     @property
     def edge_count(self) -> int:
         """An undirected edge counts once."""
-        return len(self._arrays[EDGES])
+        return int(self._starts_in(EDGES)[-1])
 
     @property
     def ids(self) -> LazyArray:
-        return CorpusTexts(self, IDS)
+        return StoredTexts(self, IDS)
 
     @property
     def metadata(self) -> Mapping[str, LazyArray]:
         """Columns of text that are not features. A missing value is the empty text."""
-        return {n: CorpusTexts(self, METADATA, i) for i, n in enumerate(self._manifest.metadata)}
+        names = (name for segment in self.segments for name in segment.manifest.metadata)
+        return {name: _MetadataColumn(self, name) for name in names}
 
     @property
     def rejected(self) -> LazyArray:
         """A `Rejected` for each record that was skipped."""
-        return RejectedRecords(self, REJECTED)
+        return _RejectedRecords(self, REJECTED)
+
+    @property
+    def unmatched(self) -> LazyArray:
+        """The graphs and the rows that joining a table of metadata left over, in words."""
+        return StoredTexts(self, UNMATCHED)
+
+    @property
+    def sources(self) -> LazyArray:
+        """How each input was read, in words."""
+        return StoredTexts(self, SOURCES)
+
+    @property
+    def file_keys(self) -> LazyArray:
+        return StoredTexts(self, FILES)
 
     def orders(self, indices: slice | ArrayLike = slice(None)) -> Integers:
         """The number of vertices of each of these graphs, without reading them."""
-        with self._unchanged():
-            return np.diff(self._extents(checked_rows(indices, len(self)))[0][0])
+        return self._gather(
+            self._starts,
+            checked_rows(indices, len(self)),
+            lambda at, rows: np.diff(self.segments[at].extents(rows)[0][0]),
+        )
 
     def cells_before(self, positions: Integers) -> Integers:
         """How many vertices and edges the graphs before each of these positions have."""
-        return self._read(OFFSETS, positions).sum(axis=1)
+
+        def read(at: int, rows: Rows) -> Integers:
+            return self.segments[at].arrays[OFFSETS].read(rows) + self._cell_starts[at]
+
+        return self._gather(self._starts, positions, read).sum(axis=1)
 
     def table(self, indices: slice | ArrayLike, texts: bool = True) -> GraphTable:
         """The raw values of these graphs, in the order given; ids and metadata if `texts`."""
-        graphs = checked_rows(indices, len(self))
+        shares, order = _shares(self._starts, checked_rows(indices, len(self)))
         with self._unchanged():
-            (vertex_offsets, vertices), (edge_offsets, edges) = self._extents(graphs)
-            groups: dict[str, Any] = {"vertex": {}, "edge": {}, "names": {}}
-            for stored in self._manifest.columns:
-                rows = edges if stored.role == "edge" else vertices
-                groups[stored.role][stored.name] = self._column(stored, rows)
-            names = groups["names"].get("")
-            return GraphTable(
-                vertex_offsets,
-                edge_offsets,
-                self._arrays[EDGES].read(edges).astype(np.int32),
-                self._arrays[DIRECTED].read(graphs),
-                self._arrays[IDS].read(graphs) if texts else np.full(len(graphs), "", object),
-                groups["vertex"],
-                groups["edge"],
-                names if names is not None and (names.codes >= 0).any() else None,
-                self._metadata(graphs) if texts else {},
-                self.origin,
-            )
+            tables = [self.segments[at].table(rows, texts) for at, rows in shares]
+            if len(self.segments) > 1:
+                tables.insert(0, self._all_columns[texts])
+        table = GraphTable.concatenate(tables)
+        return table if order is None else table.take(order)
 
     def as_of(self, fingerprint: str) -> Corpus | None:
         """This corpus as it was when it had that fingerprint, if it ever did."""
-        return self if fingerprint == self.fingerprint else None
+        for count, segment in enumerate(self.segments, 1):
+            if segment.manifest.fingerprint == fingerprint:
+                whole = count == len(self.segments)
+                return self if whole else Corpus(self.path, self.segments[:count], self._stamp)
+        return None
 
     def verify(self) -> None:
         """Read everything, and raise `DamagedError` at the first fault."""
         with self._unchanged():
-            for array in self._arrays.values():
-                array.verify()
+            for segment in self.segments:
+                for array in segment.arrays.values():
+                    array.verify()
 
     @overload
     def __getitem__(self, index: int) -> Graph: ...
@@ -153,39 +174,36 @@ class Corpus(Sequence[Graph]):
             yield from (graph_from_table(table.take([i]), self.schema) for i in range(len(table)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reopen, (str(self.path), self.fingerprint)
+        return _reopen, (self.path, self.fingerprint)
 
     def __repr__(self) -> str:
         return f"Corpus({str(self.path)!r}, {len(self):,} graphs)"
 
-    def _extents(self, graphs: Rows) -> list[tuple[Integers, Rows]]:
-        """For vertices and for edges: the offsets of a table of these graphs, and its rows."""
-        if isinstance(graphs, range):
-            offsets = self._arrays[OFFSETS].read(range(graphs.start, graphs.stop + 1))
-            return [(each - each[0], range(each[0], each[-1])) for each in offsets.T]
-        starts, stops = np.split(self._arrays[OFFSETS].read(np.append(graphs, graphs + 1)), 2)
-        return [ranges(a, b - a) for a, b in zip(starts.T, stops.T, strict=True)]
+    def _starts_in(self, array: str) -> Integers:
+        return offsets_of([len(segment.arrays[array]) for segment in self.segments])
 
-    def _column(self, stored: StoredColumn, rows: Rows) -> Column:
-        values = self._arrays[stored.array].read(rows)
-        if stored.labels is None:
-            return values
-        if stored.labels not in self._vocabularies:
-            labels = self._arrays[stored.labels]
-            self._vocabularies[stored.labels] = tuple(labels.read(range(len(labels))))
-        column = Categories(values.astype(np.int32), self._vocabularies[stored.labels])
-        # Choosing rows cuts a huge vocabulary down to the labels in use.
-        return column[np.arange(len(column))] if len(column.labels) > len(column) else column
-
-    def _metadata(self, graphs: Rows) -> dict[str, Categories]:
-        if not self._manifest.metadata:
-            return {}
-        columns = self._arrays[METADATA].read(graphs).T.tolist()
-        return dict(zip(self._manifest.metadata, map(_categories, columns), strict=True))
-
-    def _read(self, array: str, rows: Rows) -> NDArray[Any]:
+    @cached_property
+    def _cell_starts(self) -> Integers:
+        """The vertices and the edges before each segment, and then in all."""
         with self._unchanged():
-            return self._arrays[array].read(rows)
+            ends = [s.arrays[OFFSETS].read(range(len(s), len(s) + 1))[0] for s in self.segments]
+        return np.cumsum([(0, 0), *ends], axis=0)
+
+    @cached_property
+    def _all_columns(self) -> dict[bool, GraphTable]:
+        """No graphs. Joined to any, it gives them the columns that only other segments have."""
+        return {
+            texts: GraphTable.concatenate([each.table(range(0), texts) for each in self.segments])
+            for texts in (False, True)
+        }
+
+    def _gather(
+        self, starts: Integers, rows: Rows, read: Callable[[int, Rows], NDArray[Any]]
+    ) -> NDArray[Any]:
+        shares, order = _shares(starts, rows)
+        with self._unchanged():
+            values = np.concatenate([read(at, own) for at, own in shares])
+        return values if order is None else values[order]
 
     @contextmanager
     def _unchanged(self) -> Iterator[None]:
@@ -193,63 +211,66 @@ class Corpus(Sequence[Graph]):
         try:
             yield
         finally:
-            if (stamp := _stamp(self.path)) != self._stamp:
-                _reopen(str(self.path), self.fingerprint)
-                self._stamp = stamp
+            if (now := stamp(self.path / _JOB_RECORD)) != self._stamp:
+                _reopen(self.path, self.fingerprint)
+                self._stamp = now
 
 
-class CorpusTexts(LazyArray):
+def _shares(starts: Integers, rows: Rows) -> tuple[list[tuple[int, Rows]], Integers | None]:
+    """Each segment's own rows among these, and how to put what they hold in the order asked for."""
+    if len(starts) == 2 or not len(rows):
+        return [(0, rows if len(rows) else range(0))], None
+    if isinstance(rows, range):
+        spans = np.clip([rows.start, rows.stop], starts[:-1, None], starts[1:, None])
+        own = (range(*span) for span in (spans - starts[:-1, None]).tolist())
+        return [(at, span) for at, span in enumerate(own) if span], None
+    owners = np.searchsorted(starts[1:-1], rows, side="right")
+    shares: Any = [(at, rows[owners == at] - starts[at]) for at in np.unique(owners).tolist()]
+    return shares, np.argsort(np.argsort(owners, kind="stable"))
+
+
+class StoredTexts(LazyArray):
     dtype = np.dtype(object)
 
-    def __init__(self, corpus: Corpus, array: str, column: int | None = None) -> None:
-        self._corpus, self._array, self._column = corpus, array, column
+    def __init__(self, corpus: Corpus, array: str) -> None:
+        self._corpus, self._array, self._starts = corpus, array, corpus._starts_in(array)
 
     def __len__(self) -> int:
-        return len(self._corpus._arrays[self._array])
+        return int(self._starts[-1])
 
-    def _read(self, start: int, stop: int) -> Texts:
-        return self._values(self._corpus._read(self._array, range(start, stop)))
+    def _read(self, start: int, stop: int) -> NDArray[Any]:
+        return self._corpus._gather(self._starts, range(start, stop), self._values)
 
-    def _take(self, rows: Integers) -> Texts:
-        return self._values(self._corpus._read(self._array, rows))
+    def _take(self, rows: Integers) -> NDArray[Any]:
+        return self._corpus._gather(self._starts, rows, self._values)
 
-    def _values(self, stored: Texts) -> Texts:
-        return stored if self._column is None else stored[:, self._column].copy()
-
-
-class RejectedRecords(CorpusTexts):
-    def _values(self, stored: Texts) -> NDArray[np.object_]:
-        return np.array([Rejected(place, reason) for place, reason in stored], object)
+    def _values(self, segment: int, rows: Rows) -> NDArray[Any]:
+        return self._corpus.segments[segment].arrays[self._array].read(rows)
 
 
-def _categories(texts: list[str]) -> Categories:
-    labels = dict.fromkeys(texts)
-    if len(labels) == len(texts) and "" not in labels:  # as SMILES mostly are
-        return Categories(np.arange(len(texts), dtype=np.int32), tuple(texts))
-    labels.pop("", None)
-    codes = dict(zip(labels, range(len(labels)), strict=True)) | {"": -1}
-    return Categories(np.fromiter(map(codes.get, texts), np.int32, len(texts)), tuple(labels))
+class _MetadataColumn(StoredTexts):
+    def __init__(self, corpus: Corpus, name: str) -> None:
+        super().__init__(corpus, IDS)
+        self._name = name
+
+    def _values(self, segment: int, rows: Rows) -> NDArray[Any]:
+        return self._corpus.segments[segment].metadata_column(self._name, rows)
 
 
-def _stamp(path: Path) -> tuple[int, ...] | None:
-    """Changes whenever the corpus is replaced, from the first file that moves."""
-    try:
-        folder, group = path.stat(), (path / GROUP_FILE).stat()
-    except OSError:
-        return None
-    return folder.st_mtime_ns, group.st_ino, group.st_size, group.st_ctime_ns
+class _RejectedRecords(StoredTexts):
+    def _values(self, segment: int, rows: Rows) -> NDArray[Any]:
+        return np.array([Rejected(*pair) for pair in super()._values(segment, rows)], object)
 
 
-def _reopen(path: str, fingerprint: str) -> Corpus:
-    if not Path(path).exists():
+def _reopen(path: Path, fingerprint: str) -> Corpus:
+    if (now := stamp(path / _JOB_RECORD)) is None and not occupied(path):
         raise DamagedError(f"{path} is gone, or cannot be seen from this machine")
-    corpus = _opened(path, _stamp(Path(path)))
-    if corpus.fingerprint != fingerprint:
-        raise DamagedError(f"{path} has changed since it was opened: it holds other graphs now")
-    return corpus
+    return _opened(path, fingerprint, now)
 
 
 @lru_cache(maxsize=4)
-def _opened(path: str, stamp: object) -> Corpus:
+def _opened(path: Path, fingerprint: str, version: object) -> Corpus:
     """A worker is sent the same corpus with every step of a fit."""
-    return open_corpus(path)
+    if (corpus := open_corpus(path).as_of(fingerprint)) is None:
+        raise DamagedError(f"{path} has changed since it was opened: it holds other graphs now")
+    return corpus

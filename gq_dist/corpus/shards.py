@@ -12,10 +12,9 @@ import math
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
-from io import FileIO
 from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numcodecs import VLenUTF8, Zstd
@@ -25,7 +24,8 @@ from numpy.typing import NDArray
 from gq_dist.corpus.lazy import by_block
 from gq_dist.errors import DamagedError
 from gq_dist.graphs.ragged import Integers
-from gq_dist.runtime.storage import atomic_path
+from gq_dist.locations import make_folder
+from gq_dist.runtime.storage import atomic_path, open_seekable
 
 TEXT = "string"
 ZSTD_LEVEL = 1
@@ -85,7 +85,7 @@ class Written(NamedTuple):
 def write_shard(folder: Path, grid: Grid, shard: int, values: NDArray[Any]) -> Written:
     digest = hashlib.sha256()
     index = np.full((grid.shard_chunks, 2), _ABSENT, "<u8")
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     with atomic_path(folder / grid.file_name(shard)) as temporary, temporary.open("wb") as file:
         for slot, start in enumerate(range(0, len(values), grid.chunk_rows)):
             plain = _chunk_bytes(grid, values[start : start + grid.chunk_rows])
@@ -105,9 +105,12 @@ def _chunk_bytes(grid: Grid, values: NDArray[Any]) -> bytes:
 class StoredArray:
     """Reads check every chunk that they touch, and that its shard is the one that was written."""
 
-    def __init__(self, folder: Path, grid: Grid, index_checksums: list[int]) -> None:
-        self.grid = grid
-        self._folder, self._item, self._index_checksums = str(folder), grid.item, index_checksums
+    def __init__(
+        self, folder: Path, grid: Grid, index_checksums: list[int], identity: str | None = None
+    ) -> None:
+        """Downloads are kept for next time under `identity`, which must change with the values."""
+        self.grid, self._identity = grid, identity
+        self._folder, self._item, self._index_checksums = folder, grid.item, index_checksums
         self._last: tuple[int, NDArray[Any]] | None = None  # graphs are often read in turn
 
     def __len__(self) -> int:
@@ -132,19 +135,20 @@ class StoredArray:
 
     def verify(self) -> None:
         self._last = None
-        for _ in self._chunks(list(range(-(-len(self) // self.grid.chunk_rows)))):
+        for _ in self._chunks(list(range(-(-len(self) // self.grid.chunk_rows))), afresh=True):
             pass
 
-    def _chunks(self, numbers: list[int]) -> Iterator[NDArray[Any]]:
+    def _chunks(self, numbers: list[int], afresh: bool = False) -> Iterator[NDArray[Any]]:
         """The chunks with these ascending numbers. Each shard is opened once."""
         if (last := self._last) and numbers[:1] == [last[0]]:
             yield last[1]
             numbers = numbers[1:]
         per_shard = self.grid.shard_chunks
         for shard, wanted in groupby(numbers, lambda number: number // per_shard):
-            path = f"{self._folder}/{self.grid.file_name(shard)}"
+            path = self._folder / self.grid.file_name(shard)
+            version = None if afresh else self._identity
             try:
-                with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (a Path costs more)
+                with open_seekable(path, version) as file:
                     index = self._index(file, shard)
                     for number in wanted:
                         offset, length = index[number % per_shard].tolist()
@@ -155,11 +159,11 @@ class StoredArray:
             except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
                 raise DamagedError(f"{path} is missing") from None
 
-    def _index(self, file: FileIO, shard: int) -> NDArray[np.uint64]:
+    def _index(self, file: BinaryIO, shard: int) -> NDArray[np.uint64]:
         length = 16 * self.grid.shard_chunks + _CHECKSUM_BYTES
         file.seek(max(0, file.seek(0, os.SEEK_END) - length))
         ending = file.read(length)
-        index = _checked(ending, str(file.name))
+        index = _checked(ending, file.name)
         if int.from_bytes(ending[-_CHECKSUM_BYTES:], "little") != self._index_checksums[shard]:
             raise DamagedError(f"{file.name} is damaged: it is not the file that was written there")
         return np.frombuffer(index, "<u8").reshape(-1, 2)
@@ -170,7 +174,7 @@ class StoredArray:
         return flat.reshape(self.grid.chunk_rows, *self.grid.shape[1:])
 
 
-def _checked(stored: bytes, path: str) -> Any:
+def _checked(stored: bytes, path: object) -> Any:
     try:
         return _checksum.decode(stored)
     except (RuntimeError, ValueError):

@@ -1,151 +1,170 @@
-"""Choosing a schema from the raw values. docs/inputs.md states the rules."""
+"""A schema from the raw values, and from what the user has chosen."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 from gq_dist.errors import InputError
-from gq_dist.graphs.limits import MAX_MAGNITUDE
-from gq_dist.graphs.naming import AXES, why_never_counted
-from gq_dist.graphs.schema import TENSOR_COLUMN, Attribute, Schema
-from gq_dist.graphs.table import Domain, GraphTable, Origin
-from gq_dist.graphs.tallies import LabelTally, NumberTally, Tally, tally
+from gq_dist.graphs.choices import NO_CHOICES, Choices
+from gq_dist.graphs.judging import LEAST_VARIANCE, are_atoms, is_weight, reasons_to_leave_out
+from gq_dist.graphs.limits import MAX_LABELS
+from gq_dist.graphs.naming import AXES, names_a_charge, why_never_counted
+from gq_dist.graphs.schema import Attribute, Schema
+from gq_dist.graphs.survey import Survey
+from gq_dist.graphs.table import DOMAINS, Domain, GraphTable
+from gq_dist.graphs.tallies import Tally
 
-_DOMAINS: tuple[Domain, ...] = ("vertex", "edge")
-_SMALL_VOCABULARY = 20
-_LEAST_VARIANCE = MAX_MAGNITUDE**-2  # below it, a scale would pass the limit on magnitudes
-
-
-def infer_schema(table: GraphTable) -> Schema:
-    return Survey.of(table).schema()
+_MOLECULE: dict[Domain, tuple[str, ...]] = {"vertex": ("element", "charge"), "edge": ("bond",)}
 
 
-@dataclass(frozen=True)
-class Survey:
-    """All that inference needs to know of some graphs, whatever their order and numbering."""
-
-    origin: Origin
-    rows: Mapping[Domain, int]
-    tallies: Mapping[tuple[Domain, str], Tally]
-    never_counted: frozenset[tuple[Domain, str, str]] = frozenset()
-    tensor_width: int = 0
-
-    @classmethod
-    def of(cls, table: GraphTable) -> Survey:
-        rows = {domain: int(table.offsets(domain)[-1]) for domain in _DOMAINS}
-        if table.origin == "tensor":
-            cells = table.vertex_columns[TENSOR_COLUMN]
-            return cls("tensor", rows, {}, tensor_width=cells.shape[1])  # type: ignore[union-attr]
-        tallies, never_counted = {}, set()
-        for domain in _DOMAINS:
-            for name, column in table.columns(domain).items():
-                if reason := why_never_counted(name):
-                    never_counted.add((domain, name, reason))
-                elif (found := tally(column, name, table.offsets(domain))).present:
-                    tallies[domain, name] = found
-        return cls(table.origin, rows, tallies, frozenset(never_counted))
-
-    def merged(self, other: Survey) -> Survey:
-        if self.origin != other.origin:
-            raise InputError(f"Cannot mix {self.origin}s and {other.origin}s.")
-        tallies: dict[tuple[Domain, str], Any] = dict(self.tallies)
-        for key, theirs in other.tallies.items():
-            ours = tallies.get(key)
-            if ours is not None and ours.width != theirs.width:
-                kinds = [
-                    f"{t.width} number(s)" if t.width else "a category" for t in (ours, theirs)
-                ]
-                raise InputError(f"Attribute {key[1]!r} is {kinds[0]} here and {kinds[1]} there.")
-            tallies[key] = theirs if ours is None else ours.merged(theirs)
-        return Survey(
-            self.origin,
-            {domain: self.rows[domain] + other.rows[domain] for domain in _DOMAINS},
-            tallies,
-            self.never_counted | other.never_counted,
-            max(self.tensor_width, other.tensor_width),
-        )
-
-    def schema(self) -> Schema:
-        if self.origin == "tensor":
-            return Schema.positional(self.tensor_width)
-        if self.origin == "molecule":
-            return self._molecule_schema()
-        attributes: list[Attribute] = []
-        left_out = list(self.never_counted)
-        for domain in _DOMAINS:
-            tallies = {name: t for (own, name), t in sorted(self.tallies.items()) if own == domain}
-            reasons = _reasons_to_leave_out(domain, tallies)
-            left_out += [(domain, name, reason) for name, reason in reasons.items()]
-            counted = {name: t for name, t in tallies.items() if name not in reasons}
-            attributes += _attributes(domain, counted, self.rows[domain])
-        left_out.sort(key=lambda entry: (_DOMAINS.index(entry[0]), entry[1]))
-        return Schema(tuple(attributes), tuple(left_out))
-
-    def _molecule_schema(self) -> Schema:
-        def category(domain: Domain, name: str, baseline: str | None = None) -> Attribute:
-            found = self.tallies.get((domain, name))
-            labels = tuple(sorted(found.labels or ())) if found else ()
-            return Attribute(domain, name, "category", labels, baseline)
-
-        element, charge = category("vertex", "element"), category("vertex", "charge", "0")
-        return Schema((element, charge, category("edge", "bond")))
+def infer_schema(table: GraphTable, choices: Choices = NO_CHOICES) -> Schema:
+    return schema_of(Survey.of(table, choices), choices)
 
 
-def _reasons_to_leave_out(domain: Domain, tallies: Mapping[str, Tally]) -> dict[str, str]:
-    reasons = {name: "its values are names" for name, t in tallies.items() if _are_names(t)}
-    others = {name: t for name, t in tallies.items() if name not in reasons}
-    if _is_weight(domain, others):
-        return reasons
-    return reasons | {
-        name: "constant"
-        for name, t in others.items()
-        if isinstance(t, NumberTally) and t.labels is None and t.moments.variance < _LEAST_VARIANCE
-    }
+def schema_of(survey: Survey, choices: Choices = NO_CHOICES) -> Schema:
+    if survey.origin == "tensor":
+        return _tensor_schema(survey.tensor_width, choices)
+    choices.check_names(survey.tallies.keys())
+    attributes: list[Attribute] = []
+    left_out: list[tuple[Domain, str, str]] = []
+    for domain in DOMAINS:
+        counted, reasons = _counted(survey, domain, choices)
+        attributes += _attributes(survey, domain, counted, choices)
+        left_out += [(domain, name, reason) for name, reason in sorted(reasons.items())]
+    return Schema(tuple(attributes), tuple(left_out))
 
 
-def _are_names(found: Tally) -> bool:
-    """Many texts that hardly repeat, within a graph or between graphs. Digits are class codes."""
-    return (
-        isinstance(found, LabelTally)
-        and len(found.labels) > max(_SMALL_VOCABULARY, found.present / 3)
-        and found.distinct_in_graphs >= 0.9 * found.present
-        and not all(label.lstrip("-").isdigit() for label in found.labels)
+def extended(schema: Schema, survey: Survey) -> Schema:
+    """A given schema with the labels that are new to it, or an error if it does not fit."""
+    if schema.is_positional != (survey.origin == "tensor"):
+        raise InputError(f"These {survey.origin}s do not fit the schema\n{schema}")
+    return replace(schema, attributes=tuple(_extended(each, survey) for each in schema.attributes))
+
+
+def _extended(attribute: Attribute, survey: Survey) -> Attribute:
+    domain, rows = attribute.domain, survey.rows[attribute.domain]
+    if attribute.kind == "tensor":
+        return replace(attribute, width=max(attribute.width, survey.tensor_width))
+    if attribute.kind == "presence":
+        return attribute
+    named, found = (
+        f"{domain} attribute {attribute.name!r}",
+        survey.tallies.get((domain, attribute.name)),
     )
-
-
-def _is_weight(domain: Domain, tallies: Mapping[str, Tally]) -> bool:
-    shapes = [(found.width, found.labels is None) for found in tallies.values()]
-    return domain == "edge" and shapes == [(1, True)]
-
-
-def _attributes(domain: Domain, tallies: Mapping[str, Tally], rows: int) -> list[Attribute]:
-    if _is_weight(domain, tallies):
-        [(name, found)] = tallies.items()
-        return [Attribute(domain, name, "weight", optional=found.present < rows)]
-    categories = [
-        Attribute(domain, name, "category", tuple(sorted(t.labels)), optional=t.present < rows)
-        for name, t in tallies.items()
-        if t.labels is not None
-    ]
-    quantities = {
-        name: t.moments
-        for name, t in tallies.items()
-        if isinstance(t, NumberTally) and t.labels is None
-    }
-    variance_of_axes = sum(m.variance for name, m in quantities.items() if name.lower() in AXES)
-    numbers = [
-        Attribute(
-            domain,
-            name,
-            "number",
-            optional=moments.rows < rows,
-            width=len(moments.sums),
-            centre=moments.mean,
-            scale=1 / math.sqrt(variance_of_axes if name.lower() in AXES else moments.variance),
+    if found is None and rows and not (attribute.optional or attribute.kind == "weight"):
+        others = ", ".join(repr(name) for own, name in survey.tallies if own == domain) or "none"
+        raise InputError(f"The schema needs the {named}; these graphs have {others}.")
+    found = found or Tally()
+    attribute = replace(attribute, optional=attribute.optional or found.present < rows)
+    if attribute.kind == "category":
+        return _category(attribute, found, {"labels": attribute.labels})
+    if found.moments and found.present and (width := len(found.moments.sums)) != attribute.width:
+        raise InputError(
+            f"The {named} has {width} number(s) here and {attribute.width} in the schema."
         )
-        for name, moments in quantities.items()
-    ]
-    return (categories or [Attribute(domain, "", "presence")]) + numbers
+    return attribute
+
+
+def _tensor_schema(width: int, choices: Choices) -> Schema:
+    listed = choices.listed or ()
+    if choices.names or any(fields.get("kind") != "tensor" for fields in listed):
+        raise InputError("The numbers of a tensor count as given; it has no attributes to choose.")
+    attributes = (
+        replace(replace(each, **choices.fields_of(each.domain, each.name) or {}), width=width)
+        for each in Schema.positional(width).attributes
+    )
+    return Schema(tuple(attributes))
+
+
+def _counted(
+    survey: Survey, domain: Domain, choices: Choices
+) -> tuple[dict[str, Tally], dict[str, str]]:
+    """The attributes that count, and the reason for each of the others."""
+    fixed = _MOLECULE[domain] if survey.origin == "molecule" else ()
+    found = {name: survey.tallies.get((domain, name), Tally()) for name in fixed}
+    found |= {name: t for (own, name), t in sorted(survey.tallies.items()) if own == domain}
+    found |= {name: Tally() for name in choices.listed_in(domain) if name and name not in found}
+    asked = {name for name in found if choices.fields_of(domain, name) is not None}
+    reasons = {name: why for name in found if (why := choices.why_not(domain, name))}
+    candidates = {
+        name: each
+        for name, each in found.items()
+        if name not in reasons
+        and (each.present or name in {*asked, *fixed} or why_never_counted(name))
+    }
+    if not fixed:
+        reasons |= reasons_to_leave_out(survey, domain, candidates, asked)
+    return {name: each for name, each in candidates.items() if name not in reasons}, reasons
+
+
+def _attributes(
+    survey: Survey, domain: Domain, tallies: Mapping[str, Tally], choices: Choices
+) -> list[Attribute]:
+    atoms = survey.origin == "molecule" or are_atoms(survey)
+    weight = is_weight(domain, list(tallies.values()))
+    axes = sum(_variance(found) for name, found in tallies.items() if name.lower() in AXES)
+    attributes = []
+    for name, found in tallies.items():
+        asked = choices.fields_of(domain, name) or {}
+        charge = atoms and domain == "vertex" and names_a_charge(name) and _is_formal(found)
+        guess = "category" if found.categorical or charge else "weight" if weight else "number"
+        kind = asked.get("kind", guess)
+        plain = Attribute(domain, name, kind, optional=found.present < survey.rows[domain])
+        if kind == "category":
+            attributes.append(
+                _category(replace(plain, baseline="0" if charge else None), found, asked)
+            )
+        else:
+            variance = axes if name.lower() in AXES else _variance(found)
+            attributes.append(_quantity(plain, found, variance, asked))
+    attributes.sort(key=lambda each: each.kind == "number")
+    presence = choices.fields_of(domain, "")
+    if presence is not None or not any(map(_marks_presence, attributes)):
+        attributes.insert(0, replace(Attribute(domain, "", "presence"), **presence or {}))
+    return attributes
+
+
+def _category(plain: Attribute, found: Tally, asked: Mapping[str, Any]) -> Attribute:
+    if found.labels is None:
+        raise InputError(
+            f"The {plain.domain} attribute {plain.name!r} has over {MAX_LABELS:,} different "
+            "values, which is the limit for a category."
+        )
+    given = asked.get("labels", ())
+    labels = given + tuple(sorted(found.labels.difference(given)))
+    optional = plain.optional or asked.get("optional", False)
+    return replace(replace(plain, **asked), labels=labels, optional=optional)
+
+
+def _quantity(
+    plain: Attribute, found: Tally, variance: float, asked: Mapping[str, Any]
+) -> Attribute:
+    named = f"The {plain.domain} attribute {plain.name!r}"
+    measured = found.moments if found.present else None
+    width = len(measured.sums if measured else asked.get("centre") or [0])
+    if plain.kind == "number":
+        scale = 1 / math.sqrt(variance) if variance >= LEAST_VARIANCE else 1.0
+        centre = measured.mean if measured else (0.0,) * width
+        plain = replace(plain, width=width, centre=centre, scale=scale)
+    attribute = replace(plain, **asked)
+    expected = len(attribute.centre) if plain.kind == "number" else 1
+    if plain.kind not in ("number", "weight") or (plain.kind, plain.domain) == ("weight", "vertex"):
+        raise InputError(f"{named} cannot be of the kind {plain.kind!r}.")
+    if not width == attribute.width == expected:
+        raise InputError(f"{named} has {width} number(s), which the schema does not expect.")
+    return attribute
+
+
+def _variance(found: Tally) -> float:
+    return found.moments.variance if found.moments and found.present else 0.0
+
+
+def _is_formal(charge: Tally) -> bool:
+    return charge.labels is not None and not any("." in label for label in charge.labels)
+
+
+def _marks_presence(attribute: Attribute) -> bool:
+    return attribute.kind == "weight" or (attribute.kind, attribute.baseline) == ("category", None)

@@ -3,3 +3,4 @@
 MAX_ORDER = 4096
 MAX_ATTRIBUTE_WIDTH = 65_536
 MAX_MAGNITUDE = 1e100  # squares and their sums stay finite
+MAX_LABELS = 1 << 18  # of one category; a text attribute with more is stored, but cannot count

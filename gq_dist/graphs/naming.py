@@ -21,13 +21,14 @@ def _matcher(pattern: str) -> Callable[[str], bool]:
 
 
 _BOND = r"bond(_?(type|order))?|valence|order"
-_CODES = r".*(type|class|kind|category|group|element|symbol|colou?r)(_?(id|code|\d+))?"
+_CODES = r".*(type|class|kind|category|group|element|symbol|colou?r)(_?(id|code|\d+))?|.+_code"
 
 names_an_element = _matcher(r"(atom_?)?(element|symbol)|atom(_?type)?")
 names_a_charge = _matcher(r"(formal_?)?charge")
 names_a_bond = _matcher(_BOND)
 names_a_position = _matcher(r"[xyz]|pos(ition)?|coord(inate)?s?|xyz?")
 names_a_name = _matcher(r"((node|vertex|edge)_?)?name")
+names_a_label = _matcher(r"((node|vertex|edge)_?)?label")
 is_always_a_category = _matcher(rf"{_CODES}|atom|bond")
 # Whole numbers under such a name are class codes and not quantities.
 names_a_category = _matcher(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -13,9 +14,29 @@ from gq_dist.errors import InputError
 from gq_dist.graphs.ragged import Integers, join_offsets, select
 
 Domain = Literal["vertex", "edge"]
+DOMAINS: tuple[Domain, ...] = ("vertex", "edge")
 Origin = Literal["network", "molecule", "tensor"]
 Texts = NDArray[np.object_]
 Numbers = NDArray[np.float64]  # (rows, width); a row of NaN is a missing value
+
+
+def number_label(number: float) -> str:
+    """The label of a number that is used as a category: 6 and 6.0 are the same label."""
+    return str(int(number)) if number.is_integer() else repr(number)
+
+
+def vector_label(vector: Sequence[float]) -> str:
+    """A one-hot vector is the label of its position."""
+    if len(vector) > 1 and vector.count(0) == len(vector) - 1 and 1 in vector:
+        return str(vector.index(1))
+    return ",".join(map(number_label, vector))
+
+
+def are_one_hot(vectors: Numbers) -> bool:
+    ones = vectors == 1
+    return vectors.shape[1] > 1 and bool(
+        (ones.sum(axis=1) == 1).all() and (ones | (vectors == 0)).all()
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +51,31 @@ class Categories:
         seen: dict[str, int] = {}
         codes = [-1 if text is None else seen.setdefault(text, len(seen)) for text in texts]
         return cls(np.array(codes, np.int32), tuple(seen))
+
+    @classmethod
+    def of_column(cls, column: Column) -> Categories:
+        """A reader cannot know that 6 is a label and no quantity."""
+        if isinstance(column, Categories):
+            return column
+        present = ~np.isnan(column).any(axis=1)
+        values = column[present]
+        if are_one_hot(values):
+            values = values.argmax(axis=1, keepdims=True).astype(np.float64)
+        axis = 0 if values.shape[1] > 1 else None  # which sorts much faster
+        distinct, inverse = np.unique(values, axis=axis, return_inverse=True)
+        codes = np.full(len(column), -1, np.int32)
+        codes[present] = inverse.ravel()
+        return cls(codes, tuple(map(vector_label, distinct.reshape(-1, values.shape[1]).tolist())))
+
+    @classmethod
+    def of_texts(cls, texts: list[str]) -> Categories:
+        """The empty text is missing."""
+        labels = dict.fromkeys(texts)
+        if len(labels) == len(texts) and "" not in labels:  # as SMILES mostly are
+            return cls(np.arange(len(texts), dtype=np.int32), tuple(texts))
+        labels.pop("", None)
+        codes = dict(zip(labels, range(len(labels)), strict=True)) | {"": -1}
+        return cls(np.fromiter(map(codes.get, texts), np.int32, len(texts)), tuple(labels))
 
     @classmethod
     def concatenate(cls, parts: Sequence[Categories]) -> Categories:
@@ -53,6 +99,18 @@ class Categories:
         used = np.unique(codes[codes >= 0])
         renumbered = np.where(codes >= 0, np.searchsorted(used, codes), -1).astype(np.int32)
         return Categories(renumbered, tuple(self.labels[code] for code in used.tolist()))
+
+    def used(self) -> Categories:
+        """Without the labels that no row holds."""
+        held = np.bincount(self.codes + 1, minlength=len(self.labels) + 1)[1:] > 0
+        if held.all():
+            return self
+        codes = np.append(np.cumsum(held) - 1, -1)[self.codes].astype(np.int32)
+        return Categories(codes, tuple(compress(self.labels, held.tolist())))
+
+    def texts(self) -> Texts:
+        """With the empty text where a value is missing."""
+        return np.array([*self.labels, ""], object)[self.codes]
 
     def lookup(self, per_label: Sequence[int], missing: int) -> Integers:
         """For each row, its label's entry in `per_label`."""
@@ -111,7 +169,10 @@ class GraphTable:
 
     @classmethod
     def concatenate(cls, tables: Sequence[GraphTable]) -> GraphTable:
-        """One or more tables end to end. A column that some lack is missing in their rows."""
+        """One or more tables end to end. A column that some lack is missing in their rows.
+
+        One that is text in some and numbers in others becomes text.
+        """
         if len(tables) == 1:
             return tables[0]
         if len(origins := sorted({table.origin for table in tables})) > 1:
@@ -123,10 +184,10 @@ class GraphTable:
             np.concatenate([table.edges for table in tables]),
             np.concatenate([table.directed for table in tables]),
             np.concatenate([table.ids for table in tables]),
-            _join_columns([table.vertex_columns for table in tables], vertex_counts),
-            _join_columns([t.edge_columns for t in tables], [len(t.edges) for t in tables]),
+            join_columns([table.vertex_columns for table in tables], vertex_counts),
+            join_columns([t.edge_columns for t in tables], [len(t.edges) for t in tables]),
             join_categories([table.vertex_names for table in tables], vertex_counts),
-            _join_columns([table.metadata for table in tables], [len(t) for t in tables]),
+            join_columns([table.metadata for table in tables], [len(t) for t in tables]),
             tables[0].origin,
         )
 
@@ -143,25 +204,28 @@ def join_categories(parts: Sequence[Categories | None], counts: Sequence[int]) -
     )
 
 
-def _join_columns(groups: Sequence[Mapping], counts: Sequence[int]) -> dict:
+def join_columns(groups: Sequence[Mapping], counts: Sequence[int]) -> dict:
     joined: dict[str, Column | None] = {}
     for name in dict.fromkeys(name for group in groups for name in group):
         parts = [group.get(name) for group in groups]
-        widths = {
-            0 if isinstance(part, Categories) else part.shape[1]
-            for part in parts
-            if part is not None
-        }
-        if len(widths) > 1:
-            kinds = [f"{width} number(s)" if width else "a category" for width in sorted(widths)]
-            raise InputError(f"Attribute {name!r} is {kinds[0]} here and {kinds[1]} there.")
-        if width := widths.pop():
+        widths = {part.shape[1] for part in parts if isinstance(part, np.ndarray)}
+        if any(isinstance(part, Categories) for part in parts):
+            texts = [None if part is None else Categories.of_column(part) for part in parts]
+            joined[name] = join_categories(texts, counts)
+        elif len(widths) > 1:
+            raise width_error(name, min(widths), max(widths))
+        else:
             joined[name] = np.concatenate(
                 [
-                    np.full((count, width), np.nan) if part is None else part
+                    np.full((count, *widths), np.nan) if part is None else part
                     for part, count in zip(parts, counts, strict=True)
                 ]
             )
-        else:
-            joined[name] = join_categories(parts, counts)
     return joined
+
+
+def width_error(name: str, ours: int, theirs: int) -> InputError:
+    return InputError(f"Attribute {name!r} is {ours} number(s) here and {theirs} there.")
+
+
+_join_columns = join_columns

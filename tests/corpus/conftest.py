@@ -1,7 +1,7 @@
 import pytest
 
-from gq_dist.corpus import shards
-from gq_dist.formats import memory, spans
+from gq_dist.corpus import memory, shards
+from gq_dist.formats import spans
 
 
 @pytest.fixture

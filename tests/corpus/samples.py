@@ -6,14 +6,26 @@ from dataclasses import replace
 import networkx as nx
 import numpy as np
 
-from gq_dist.corpus.ingest import ingest
+from gq_dist.corpus.ingest import Ingest
+from gq_dist.corpus.inputs import Inputs
+from gq_dist.corpus.memory import TableSource
+from gq_dist.formats.options import ReadOptions
+from gq_dist.formats.sources import open_sources
 from gq_dist.graphs.convert.objects import to_table
-from gq_dist.graphs.table import Categories
+from gq_dist.graphs.table import Categories, GraphTable
+from gq_dist.locations import as_path
 from gq_dist.runtime.executor import InlineExecutor
 
 
-def write(source, path, **options):
-    return ingest(source, path, executor=lambda: nullcontext(InlineExecutor()), **options)
+def job(source, keep_salts=False, executor=lambda: nullcontext(InlineExecutor()), **options):
+    reading = ReadOptions(keep_salts=keep_salts)
+    table = isinstance(source, GraphTable)
+    sources = [TableSource(source)] if table else open_sources(list(map(as_path, source)), reading)
+    return Ingest(Inputs(sources, reading), executor, **options)
+
+
+def write(source, path, overwrite=False, **options):
+    return job(source, **options).write(path, overwrite)
 
 
 def networks(count):

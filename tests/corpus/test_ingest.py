@@ -8,11 +8,10 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from gq_dist.corpus import memory
 from gq_dist.corpus.assembly import Plan
-from gq_dist.corpus.ingest import ingest
 from gq_dist.corpus.reader import open_corpus
 from gq_dist.errors import BusyError, DamagedError, InputError
-from gq_dist.formats import memory
 from gq_dist.formats.smiles import SmilesPiece
 from gq_dist.formats.sources import read_table
 from gq_dist.graphs.convert.objects import to_table
@@ -75,7 +74,7 @@ def test_the_files_do_not_depend_on_the_pieces(tmp_path, small_shards, monkeypat
 
 def test_workers_write_the_same_files(library, tmp_path):
     write(library, tmp_path / "inline")
-    ingest(library, tmp_path / "dask", executor=lambda: connect(workers=2, dashboard=False))
+    write(library, tmp_path / "dask", executor=lambda: connect(workers=2, dashboard=False))
     assert files(tmp_path / "inline") == files(tmp_path / "dask")
 
 
@@ -123,7 +122,7 @@ def test_a_kill_in_the_middle_of_a_file(library, tmp_path):
 def test_a_finished_ingest_is_left_alone(library, tmp_path):
     first = write(library, tmp_path / "out")
     library[0].touch()
-    assert ingest(library, tmp_path / "out", executor=pytest.fail).fingerprint == first.fingerprint
+    assert write(library, tmp_path / "out", executor=pytest.fail).fingerprint == first.fingerprint
     with pytest.raises(InputError, match="line 13"):
         write(library, tmp_path / "out", strict=True)
     library[0].write_text("CC\n")

@@ -82,7 +82,8 @@ def test_every_lost_cut_or_flipped_file_is_an_error(corpus):
         for damaged in (flipped, whole[:-1], b"", None):
             path.unlink() if damaged is None else path.write_bytes(damaged)
             with pytest.raises(DamagedError, match=f"{path.parent.name}/{path.name}"):
-                open_corpus(corpus.path).table(np.s_[:])
+                opened = open_corpus(corpus.path)
+                opened.table(np.s_[:]), opened.sources[:], opened.file_keys[:]
         with pytest.raises(DamagedError):
             corpus.verify()
         path.write_bytes(whole)
@@ -135,7 +136,7 @@ def test_five_million_molecules_are_few_files():
 
 
 def test_a_corpus_of_version_1_still_opens(tmp_path):
-    """The fixture is `write(networks(8), ...)` from the first release. Never regenerate it."""
+    """The fixture is `write(networks(8), ...)`, and stays as it is once released."""
     shutil.unpack_archive(Path(__file__).with_name("version-1.zip"), tmp_path)
     corpus = open_corpus(tmp_path)
     assert plain(corpus.table(np.s_[:])) == plain(networks(8))

@@ -15,6 +15,11 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell) and not _PLAIN_NUMBER.fullmatch(cell) else cell
 
 
+def from_text(cell: str) -> str:
+    """What `as_text` was given."""
+    return cell[1:] if cell.startswith("'") and as_text(cell[1:]) == cell else cell
+
+
 def write_rows(rows: Iterable[Iterable[Any]], file: IO[bytes]) -> None:
     writer = csv.writer(codecs.getwriter("utf-8")(file))
     writer.writerows([as_text(c) if isinstance(c, str) else c for c in row] for row in rows)

@@ -44,7 +44,7 @@ def _graph_element(record: Record, keys: _Keys) -> Element:
 
     direction = "directed" if record.directed else "undirected"
     graph = Element("graph", id=record.id, edgedefault=direction)
-    add_values(graph, {name: value for name, value in record.metadata.items() if value})
+    add_values(graph, _about(record))
     names = record.names or list(map(str, range(len(record.vertices))))
     for name, values in zip(names, record.vertices, strict=True):
         add_values(SubElement(graph, "node", id=name), values)
@@ -82,11 +82,10 @@ def write_json_lines(records: Iterable[Record], file: IO[bytes]) -> None:
 def _node_link(record: Record) -> bytes:
     names: Any = record.names or range(len(record.vertices))
     pairs = {(i, j) if record.directed or i < j else (j, i) for i, j, _ in record.edges}
-    metadata = {name: value for name, value in record.metadata.items() if value}
     document = {
         "directed": record.directed,
         "multigraph": len(pairs) < len(record.edges),
-        "graph": _beside({"id": record.id}, metadata),
+        "graph": _about(record),
         "nodes": [_beside({"id": n}, v) for n, v in zip(names, record.vertices, strict=True)],
         "edges": [
             _beside({"source": names[i], "target": names[j]}, values)
@@ -94,6 +93,10 @@ def _node_link(record: Record) -> bytes:
         ],
     }
     return json.dumps(document).encode()
+
+
+def _about(record: Record) -> Values:
+    return _beside({"id": record.id}, {name: v for name, v in record.metadata.items() if v})
 
 
 def _beside(structure: Values, values: Values) -> Values:

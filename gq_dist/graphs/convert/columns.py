@@ -1,7 +1,9 @@
 """Python attribute values as columns of categories or numbers."""
 
 from collections.abc import Callable, Mapping, Sequence
+from datetime import date
 from enum import Enum
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -9,12 +11,13 @@ import numpy as np
 
 from gq_dist.errors import InputError
 from gq_dist.graphs.convert.checks import out_of_range, range_problem
-from gq_dist.graphs.features import number_label
 from gq_dist.graphs.limits import MAX_ATTRIBUTE_WIDTH
 from gq_dist.graphs.naming import why_never_counted
-from gq_dist.graphs.table import Categories, Column, Numbers
+from gq_dist.graphs.ragged import offsets_of
+from gq_dist.graphs.table import Categories, Column, Numbers, number_label, vector_label
 
 Place = Callable[[int], str]  # names the graph and the vertex or edge of a row
+_LONGEST_LIST = 256
 _Value = str | tuple[float, ...] | None
 
 
@@ -28,10 +31,64 @@ def columns_of(rows: Sequence[Mapping[Any, Any]], place: Place) -> dict[str, Col
     return columns
 
 
-def _column(name: str, values: list[Any], kinds: set[type], place: Place) -> Column:
-    def problem(row: int, cause: str) -> InputError:
-        return InputError(f"{place(row)}: attribute {name!r} {cause}.")
+def metadata_of(rows: Sequence[Mapping[Any, Any]]) -> dict[str, Categories]:
+    """The attributes of whole graphs, as far as they are texts, numbers or short lists of those."""
+    keys = {key: None for row in rows for key in row}
+    columns = {str(k): Categories.of_texts([as_text(row.get(k)) for row in rows]) for k in keys}
+    return {name: column for name, column in columns.items() if column.labels}
 
+
+def as_text(value: Any) -> str:
+    """A value as a cell of a table would hold it; empty for one that is missing or too rich."""
+    if isinstance(value, np.ndarray):
+        value = value.ravel().tolist() if value.size <= _LONGEST_LIST else None
+    if isinstance(value, list | tuple):
+        flat = len(value) <= _LONGEST_LIST and all(map(np.isscalar, value))
+        return ",".join(map(as_text, value)) if flat else ""
+    if isinstance(value, float | np.floating):
+        return "" if np.isnan(value) else number_label(float(value))
+    return str(value) if np.isscalar(value) or isinstance(value, date | Enum) else ""
+
+
+def array_column(name: str, arrays: Sequence[Any], counts: Sequence[int], first_id: int) -> Column:
+    """From an array for each graph, with a row for each of its vertices or edges, or None."""
+    starts = offsets_of(counts)
+
+    def place(row: int) -> str:
+        return f"Graph {first_id + np.searchsorted(starts, row, side='right') - 1}"
+
+    for position, (array, count) in enumerate(zip(arrays, counts, strict=True), first_id):
+        if (
+            array is not None
+            and (found := len(array) if isinstance(array, list) or np.ndim(array) else 1) != count
+        ):
+            raise InputError(f"Graph {position}: {name!r} has {found:,} rows, not {count:,}.")
+    blocks = [
+        array.reshape(count, -1) if isinstance(array, np.ndarray) else array
+        for array, count in zip(arrays, counts, strict=True)
+        if count
+    ]
+    shapes = {
+        b.shape[1] if isinstance(b, np.ndarray) and b.dtype.kind in "biuf" else 0 for b in blocks
+    }
+    if len(shapes) == 1 and 0 < min(shapes) <= MAX_ATTRIBUTE_WIDTH:
+        numbers = np.concatenate(blocks, dtype=np.float64)
+        return _numbers(numbers, range(len(numbers)), len(numbers), partial(_problem, place, name))
+    sizes = filter(None, counts)
+    values = [
+        v
+        for block, n in zip(blocks, sizes, strict=True)
+        for v in ([None] * n if block is None else block)
+    ]
+    return _column(name, values, set(map(type, values)), place)
+
+
+def _problem(place: Place, name: str, row: int, cause: str) -> InputError:
+    return InputError(f"{place(row)}: attribute {name!r} {cause}.")
+
+
+def _column(name: str, values: list[Any], kinds: set[type], place: Place) -> Column:
+    problem = partial(_problem, place, name)
     if kinds <= {str, type(None)}:
         return Categories.of(values)
     if why_never_counted(name):
@@ -92,4 +149,4 @@ def _plain(value: Any) -> _Value:
 
 
 def _label(value: _Value) -> str | None:
-    return ",".join(map(number_label, value)) if isinstance(value, tuple) else value
+    return vector_label(value) if isinstance(value, tuple) else value

@@ -1,6 +1,7 @@
 """RDKit molecules as a table of heavy atoms and the bonds between them."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from gq_dist.errors import InputError
 from gq_dist.graphs.convert.checks import about_graph, as_ids, check_order
+from gq_dist.graphs.convert.columns import metadata_of
 from gq_dist.graphs.convert.molecule_kernels import Structures, decode
 from gq_dist.graphs.ragged import offsets_of, owners
 from gq_dist.graphs.table import Categories, GraphTable
@@ -17,11 +19,11 @@ PARENT_COLUMN = "parent_smiles"  # metadata: what it was reduced to, if it was
 _HYDROGEN = 1
 
 
-def molecule_table(molecules: Sequence[Any], first_id: int) -> GraphTable:
+def molecule_table(molecules: Sequence[Any], first_id: int, smiles: bool = False) -> GraphTable:
     """Sanitising a copy perceives aromaticity, so that a Kekulé form gives the same graph."""
     from rdkit import Chem, rdBase
 
-    collected, ids = MoleculeCollector(), []
+    collected, ids, properties = MoleculeCollector(), [], []
     for position, molecule in enumerate(molecules, first_id):
         copy = Chem.Mol(molecule, quickCopy=True)
         with about_graph(position), rdBase.BlockLogs():
@@ -33,7 +35,11 @@ def molecule_table(molecules: Sequence[Any], first_id: int) -> GraphTable:
         collected.add(copy)
         name = molecule.GetProp("_Name").strip() if molecule.HasProp("_Name") else ""
         ids.append(name or position)
-    return collected.table(ids)
+        properties.append({key: molecule.GetProp(key) for key in molecule.GetPropNames()})
+        if smiles:
+            written = Chem.MolToSmiles(Chem.RemoveHs(copy))
+            properties[-1] = {SMILES_COLUMN: written} | properties[-1]
+    return replace(collected.table(ids), metadata=metadata_of(properties))
 
 
 class MoleculeCollector:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gq_dist.graphs.convert.checks import about_graph, as_ids, check_order
-from gq_dist.graphs.convert.columns import columns_of
+from gq_dist.graphs.convert.columns import as_text, columns_of, metadata_of
 from gq_dist.graphs.limits import MAX_ORDER
 from gq_dist.graphs.table import Categories, GraphTable
 
@@ -48,16 +48,20 @@ def network_table(graphs: Sequence[nx.Graph], first_id: int) -> GraphTable:
         pair = tuple(nodes[vertex_offsets[owner] + end] for end in ends[2 * row : 2 * row + 2])
         return f"Graph {first_id + owner}, edge {pair!r}"
 
+    attributes = [dict(graph.graph) for graph in graphs]
     return GraphTable(
         np.array(vertex_offsets, np.int64),
         np.array(edge_offsets, np.int64),
         np.array(ends, np.int32).reshape(-1, 2),
         np.array([graph.is_directed() for graph in graphs], np.bool_),
-        as_ids(
-            i if graph.name in ("", None) else graph.name
-            for i, graph in enumerate(graphs, first_id)
-        ),
+        as_ids(_popped_id(values) or i for i, values in enumerate(attributes, first_id)),
         columns_of(vertex_values, vertex_place),
         columns_of(edge_values, edge_place),
         Categories.of(map(str, nodes)) if named else None,
+        metadata_of(attributes),
     )
+
+
+def _popped_id(attributes: dict[Any, Any]) -> str:
+    """An id is chosen over a name, which is then metadata."""
+    return as_text(attributes.pop("id", None)) or as_text(attributes.pop("name", None))

@@ -1,0 +1,81 @@
+"""The first step of an ingest: workers parse pieces into parts, and say what those hold."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from gq_dist.corpus.assembly import PlacedPart
+from gq_dist.corpus.inventory import Counts, Inventory
+from gq_dist.corpus.manifest import digest_of
+from gq_dist.corpus.parts import read_part, write_part
+from gq_dist.corpus.quality import Quality
+from gq_dist.errors import DamagedError
+from gq_dist.formats.interface import Piece, Source
+from gq_dist.graphs.choices import Choices
+from gq_dist.graphs.kinds import Kinds
+from gq_dist.runtime.events import Advanced, Listener
+from gq_dist.runtime.executor import Executor
+
+
+@dataclass(frozen=True)
+class Parsing:
+    work: Path
+    executor: Executor
+    listener: Listener
+    choices: Choices
+
+    def parse(self, sources: Sequence[Source], strict: bool) -> tuple[Inventory, list[PlacedPart]]:
+        pieces = (
+            (number, self.work / f"part-{number}-{digest_of(piece.key)[:16]}.npz", piece)
+            for number, source in enumerate(sources)
+            for piece in source.pieces()
+        )
+        whole: Inventory | None = None
+        parts, quality = [], Quality(sources, strict)
+        results: Any = self.executor.map("parse", _parse_piece, pieces, self.choices)
+        with closing(pieces), closing(results):
+            for number, path, found in results:
+                quality.add(
+                    number, found.counts.graphs, found.counts.rejected, found.first_rejected
+                )
+                before = whole.counts if whole else Counts()
+                whole = whole.followed_by(found) if whole else found
+                parts.append(PlacedPart(path, before, whole.counts))
+                self._report(whole.counts, None)
+        quality.finish()
+        assert whole is not None
+        self._report(whole.counts, whole.counts.graphs)
+        return whole, parts
+
+    def settled(self, whole: Inventory, parts: Sequence[PlacedPart], kinds: Kinds) -> Inventory:
+        """Look at the parts again if some took a column for another kind than it has in all."""
+        if whole.values is not None and kinds == whole.kinds:
+            return whole
+        paths = [part.path for part in parts if part.through.graphs > part.before.graphs]
+        results: Any = self.executor.map("survey", _survey_part, paths, (self.choices, kinds))
+        values = None
+        with closing(results):
+            for done, found in enumerate(results, 1):
+                values = values.merged(found.values) if values else found.values
+                self.listener(Advanced("Checking", done, len(paths), unit="pieces"))
+        return replace(whole, kinds=kinds, values=values)
+
+    def _report(self, counts: Counts, total: int | None) -> None:
+        skipped = f"{counts.rejected:,} rejected" if counts.rejected else ""
+        self.listener(Advanced("Reading", counts.graphs, total, detail=skipped))
+
+
+def _parse_piece(item: tuple[int, Path, Piece], choices: Choices) -> tuple[int, Path, Inventory]:
+    source, path, piece = item
+    try:
+        parsed = read_part(path)
+    except DamagedError:  # not written yet
+        parsed = piece.parse()
+        write_part(path, parsed)
+    return source, path, Inventory.of(parsed, choices)
+
+
+def _survey_part(path: Path, shared: tuple[Choices, Kinds]) -> Inventory:
+    return Inventory.of(read_part(path), *shared)
