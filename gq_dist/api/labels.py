@@ -49,6 +49,7 @@ def label_table(
     percentile: bool = False,
     representatives: int | None = None,
     workers: int | None = None,
+    cluster: StrPath | None = None,
 ) -> Columns:
     """Each graph's id, cluster and distance, as columns that `pandas.DataFrame` takes.
 
@@ -60,7 +61,7 @@ def label_table(
     representatives  list only so many of each cluster's most typical members, with metadata
     """
     layout = Layout(metadata, runner_up, percentile, representatives)
-    return joined(_blocks(model, graphs, layout, workers)())
+    return joined(_blocks(model, graphs, layout, Resources(workers, cluster, dashboard=False))())
 
 
 def export(
@@ -73,18 +74,23 @@ def export(
     percentile: bool = False,
     representatives: int | None = None,
     workers: int | None = None,
+    cluster: StrPath | None = None,
     overwrite: bool = False,
 ) -> None:
     """Write `label_table` as .csv, .parquet or .zarr, without holding all of it in memory."""
     check_suffix(as_path(path))
     layout = Layout(metadata, runner_up, percentile, representatives)
-    save_table(_blocks(model, graphs, layout, workers), as_path(path), overwrite)
+    save_table(
+        _blocks(model, graphs, layout, Resources(workers, cluster, dashboard=False)),
+        as_path(path),
+        overwrite,
+    )
 
 
 def _blocks(
-    model: Any, graphs: Any, layout: Layout, workers: int | None
+    model: Any, graphs: Any, layout: Layout, resources: Resources
 ) -> Callable[[], Iterable[Columns]]:
-    subject, resources = Subject.of(model, graphs), Resources(workers, dashboard=False)
+    subject = Subject.of(model, graphs)
     layout.check(subject.model)
     if subject.others is None:
         return label_blocks(resources, subject, subject.model.labelling, layout)

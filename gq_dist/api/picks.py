@@ -77,6 +77,7 @@ def pick(
     diverse: bool | None = None,
     have: Any = None,
     workers: int | None = None,
+    cluster: StrPath | None = None,
 ) -> Picks:
     """Up to `n` different graphs; fewer only if there are no more.
 
@@ -87,7 +88,7 @@ def pick(
     """
     subject = Subject.of(model, graphs)
     owned = None if have is None else subject.read(have)
-    return picks_of(Resources(workers, dashboard=False), subject, n, diverse, owned)
+    return picks_of(Resources(workers, cluster, dashboard=False), subject, n, diverse, owned)
 
 
 def picks_of(

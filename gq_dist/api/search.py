@@ -143,10 +143,11 @@ class SearchIndex:
         *,
         path: StrPath | None = None,
         workers: int | None = None,
+        cluster: StrPath | None = None,
     ) -> None:
         where = None if path is None else as_path(path)
         self._searcher = Searcher(Subject.of(model, graphs), where, holding=True)
-        self._workers = workers
+        self._where = workers, cluster
 
     def search(
         self,
@@ -164,7 +165,7 @@ class SearchIndex:
         effort      of those alignments; by default the model's
         """
         searcher, request = self._searcher, Request(n, candidates, exhaustive, effort)
-        resources = Resources(self._workers, dashboard=False)
+        resources = Resources(*self._where, dashboard=False)
         blocks = searcher.blocks(resources, searcher.subject.read(queries), request)
         parts = [(block.query_ids, block.positions, block.distances) for block in blocks]
         ids, positions, distances = map(np.concatenate, zip(*parts, strict=True))

@@ -90,6 +90,7 @@ def sweep(
     held_out: float = 0.2,
     sample: int | None = None,
     workers: int | None = None,
+    cluster: StrPath | None = None,
 ) -> Sweep:
     """Fit each k, and measure its distortion on held-out graphs and its stability.
 
@@ -103,7 +104,9 @@ def sweep(
         raise InputError(f"ks is a list of numbers of clusters, not {ks!r}.")
     plan = Plan(tuple(ks), repeats, held_out, sample)
     settings = Settings(1, 0) if estimator is None else estimator._settings()
-    return sweep_of(Resources(workers, dashboard=False), read_or_open(graphs), settings, plan)
+    return sweep_of(
+        Resources(workers, cluster, dashboard=False), read_or_open(graphs), settings, plan
+    )
 
 
 def sweep_of(
