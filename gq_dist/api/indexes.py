@@ -54,4 +54,6 @@ def _built(resources: Resources, subject: Subject, shelf: Shelf | None) -> Index
     known = subject.model.labelling if subject.others is None else None
     pairs = len(subject.graphs) * (PAIRS_TO_LABEL if known is None else 2)
     with subject.data(resources, pairs) as data:
-        return Index.build(data, subject.model.codebook, shelf or subject.shelf(FOLDER), known)
+        return Index.build(
+            data, subject.model.codebook, shelf or subject.shelf(resources, FOLDER), known
+        )

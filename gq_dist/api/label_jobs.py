@@ -63,7 +63,9 @@ def encode_to(
         with source.opened(resources, table.work) as corpus:
             subject = Subject(model, others=corpus, work=table.work)
             with resources.data(corpus, subject.schema) as data:
-                labelling, tally = label_all(data, model.codebook, subject.shelf("labels"))
+                labelling, tally = label_all(
+                    data, model.codebook, subject.shelf(resources, "labels")
+                )
                 blocks = label_blocks(resources, subject, labelling, layout)
         report = f"{_wrote(len(corpus), layout, path)} Distortion: {tally.distortion:.6g}"
         if source.corpus is None and len(corpus.rejected):

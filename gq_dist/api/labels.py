@@ -109,7 +109,9 @@ def label_blocks(
         return lambda: [block]
     if layout.runner_up:
         with subject.data(resources, PAIRS_TO_LABEL * len(labelling)) as data:
-            seconds = runners_up(data, model.codebook, labelling, subject.shelf("runners-up"))
+            seconds = runners_up(
+                data, model.codebook, labelling, subject.shelf(resources, "runners-up")
+            )
 
     def blocks() -> Iterator[Columns]:
         for partition, bundle in enumerate(labelling.bundles()):

@@ -109,7 +109,7 @@ def picks_of(
             if not diverse:
                 return Picks(typical.positions, typical.labels, typical.distances, None, subject)
         first = typical.positions if owned is None else np.empty(0, np.int64)
-        start, shelf = owned or data.gather(first), subject.shelf("gaps")
+        start, shelf = owned or data.gather(first), subject.shelf(resources, "gaps")
         later, gaps = farthest_first(data, subject.measure(), start, n - len(first), shelf)
         positions, codebook = np.append(first, later), subject.model.codebook
         found = codebook.nearest(data.gather(positions), np.arange(len(positions)))

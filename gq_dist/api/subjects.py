@@ -108,9 +108,9 @@ class Subject:
             with resources.running(False) as executor:
                 yield Data(graphs, self.schema, executor, resources.listener)
 
-    def shelf(self, name: str) -> Shelf:
+    def shelf(self, resources: Resources, name: str) -> Shelf:
         if self.work is None:
-            return shelf_for(self.graphs, None)
+            return shelf_for(self.graphs, None, resources.cluster or resources.scheduler)
         make_folder(self.work / name)
         return FolderShelf(self.work / name)
 
@@ -119,7 +119,7 @@ class Subject:
         if self.others is None:
             return self.model.labelling, self.model.sizes
         with self.data(resources) as data:
-            labelling, tally = label_all(data, self.model.codebook, self.shelf("labels"))
+            labelling, tally = label_all(data, self.model.codebook, self.shelf(resources, "labels"))
         return labelling, tally.sizes(len(self.model.codebook))
 
     def described(self, columns: Columns, positions: Integers) -> Columns:

@@ -122,7 +122,8 @@ def sweep_of(
         resources.running(heavy) if heavy else nullcontext(),
         resources.data(source, source.schema) as data,
     ):
-        shelf = shelf_for(source, None) if work is None else FolderShelf(work)
+        elsewhere = resources.cluster or resources.scheduler
+        shelf = shelf_for(source, None, elsewhere) if work is None else FolderShelf(work)
         return Sweep(sweeping.sweep(data, settings, plan, shelf), *sizes)
 
 
