@@ -10,7 +10,7 @@ from tests.cli.commands import gq, refused, rows
 
 
 def test_search_prints_or_writes_what_python_finds():
-    shown = gq("search lloyd --smiles CCOC --smiles C( -n 3 --candidates 50")
+    shown = gq("search lloyd --molecule CCOC --molecule C( -n 3 --candidates 50")
     assert "Building the index" in shown and "1 record could not be read" in shown
     assert shown.count("\nCCOC ") == 3
     assert "Building" not in gq("search lloyd few.smi -n 3 --candidates 50 -o found.csv")

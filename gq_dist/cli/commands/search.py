@@ -2,7 +2,7 @@
 
 import tempfile
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -28,7 +28,7 @@ def search(
         list[Path] | None, path_argument("QUERIES", "A corpus, or what ingest reads.")
     ] = None,
     smiles: Annotated[
-        list[str] | None, option(metavar="TEXT", text="A query molecule; may be repeated.")
+        list[str] | None, option("--molecule", metavar="SMILES", text="A query; may be repeated.")
     ] = None,
     ids: Annotated[
         list[str] | None,
@@ -57,7 +57,7 @@ def search(
 ) -> None:
     """Find each query's nearest graphs in a corpus."""
     if sum(map(bool, (files, smiles, ids))) != 1:
-        raise InputError("Give the queries in one way: as files, with --smiles, or with --id.")
+        raise InputError("Give the queries in one way: as files, with --molecule, or with --id.")
     inputs = [run, *(files or []), *(others or []), *filter(None, [corpus])]
     for written in filter(None, [output, index]):
         check_output(written, inputs)
@@ -94,8 +94,9 @@ def search(
 def _molecules(question: Question, smiles: list[str], subject: Any) -> Any:
     """Each is its own id, and goes through the reader that a file of them would."""
     if faulty := [text for text in smiles if len(text.split()) != 1]:
-        raise InputError(f"--smiles takes one SMILES at a time, not {faulty[0]!r}.")
+        raise InputError(f"--molecule takes one SMILES at a time, not {faulty[0]!r}.")
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "queries.smi")
         file.write_text("smiles id\n" + "".join(f"{text} {text}\n" for text in smiles), "utf-8")
-        return question.graphs("queries", [file], subject)
+        plain = replace(question, reading=Reading(strict=question.reading.strict))
+        return plain.graphs("queries", [file], subject)
