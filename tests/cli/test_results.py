@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+import typer
+
 import gq_dist
 from gq_dist.api.labels import label_table
 from gq_dist.api.picks import pick
 from gq_dist.api.search import SearchIndex
+from gq_dist.cli.main import app
 from tests.cli.commands import gq, refused, rows
 
 
@@ -18,7 +21,7 @@ def test_search_prints_or_writes_what_python_finds():
     assert [row[2] for row in rows("found.csv")] == found.ids.ravel().tolist()
     assert "already complete" in gq("search lloyd few.smi -n 3 --candidates 50 -o found.csv")
     refused("search lloyd few.smi -n 4 -o found.csv", 2, "--overwrite")
-    refused("search lloyd --id nobody", 2, "'nobody'")
+    refused("search lloyd --like nobody", 2, "'nobody'")
 
 
 def test_pick_keeps_away_from_what_the_user_has():
@@ -44,3 +47,9 @@ def test_representatives_need_the_corpus_even_if_it_has_moved():
     refused("export here --representatives 1 -o best.csv", 2, "--corpus")
     gq("export here --representatives 1 --corpus moved.zarr -o best.csv")
     assert [row[1] for row in rows("best.csv")] == ["0", "1", "2"]
+
+
+def test_no_option_of_a_group_hides_one_of_a_command():
+    for name, command in typer.main.get_command(app).commands.items():
+        flags = [flag for each in command.params for flag in each.opts + each.secondary_opts]
+        assert len(flags) == len(set(flags)), name

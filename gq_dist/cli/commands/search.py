@@ -32,7 +32,7 @@ def search(
     ] = None,
     ids: Annotated[
         list[str] | None,
-        option("--id", metavar="ID", text="A searched graph as a query; may be repeated."),
+        option("--like", metavar="ID", text="A searched graph as a query; may be repeated."),
     ] = None,
     n: Annotated[int, option("-n", "--neighbours", min=1, text="How many for each query.")] = 10,
     output: Annotated[
@@ -57,7 +57,7 @@ def search(
 ) -> None:
     """Find each query's nearest graphs in a corpus."""
     if sum(map(bool, (files, smiles, ids))) != 1:
-        raise InputError("Give the queries in one way: as files, with --molecule, or with --id.")
+        raise InputError("Give the queries in one way: as files, with --molecule, or with --like.")
     inputs = [run, *(files or []), *(others or []), *filter(None, [corpus])]
     for written in filter(None, [output, index]):
         check_output(written, inputs)
