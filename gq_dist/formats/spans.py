@@ -97,9 +97,12 @@ def blocks(
     with file.open() as stream:
         text = None if encoding == "utf-8" else io.TextIOWrapper(stream, encoding, newline="")
         while block := text.read(size).encode() if text else stream.read(size):
+            done += len(block)
             if not file.seekable:
-                file.check_expansion(done := done + len(block))
+                file.check_expansion(done)
             yield block
+            if file.seekable and not text:
+                stream.seek(done)  # the readers of a file in fsspec's memory share one position
 
 
 def cut(file: File, encoding: str, size: int, boundary: Boundary = line_end) -> Iterator[Span]:

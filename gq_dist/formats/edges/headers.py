@@ -19,6 +19,7 @@ from gq_dist.formats.edges.rows import (
     TARGET,
     categories,
     filled,
+    joined,
     plain_column,
 )
 from gq_dist.formats.tables.cells import distinct_names, named_column, words
@@ -27,6 +28,7 @@ from gq_dist.formats.tables.dialect import Dialect
 from gq_dist.formats.tables.table import Chunk, Table
 from gq_dist.formats.tables.whole import headed
 
+_JUDGED_BYTES = 1 << 20
 _NEVER_ABOUT_GRAPHS = re.compile(
     r"weight|element|symbol|atom|bond|charge|[xz]|(node|vertex|edge|atom|bond) .*"
 )
@@ -91,11 +93,16 @@ class Header:
         table = pa.table(arrays | places)
         return table if used.all() else table.filter(used)
 
-    def about_graphs(self, first: Chunk | None) -> list[str]:
+    def about_graphs(self, table: Table) -> list[str]:
         """The columns that repeat one value on every row of a graph, such as its class."""
-        if first is None:
+        first, size = [], 0
+        for chunk in table.chunks(self.dialect, _JUDGED_BYTES):
+            first.append(self.rows(chunk))
+            if (size := size + chunk.size) >= _JUDGED_BYTES:
+                break
+        if not first:
             return []
-        rows = self.rows(first)
+        rows = joined(first)
         graph = categories(rows[GRAPH].combine_chunks()).codes.astype(np.int64)
         graphs, found = len(np.unique(graph)), []
         for name in (name for name in rows.column_names if name[0] != "\0"):

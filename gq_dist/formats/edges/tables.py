@@ -33,7 +33,7 @@ def open_files(files: Sequence[File], options: ReadOptions) -> FileSource:
         name
         for kind, (table, header) in firsts.items()
         if kind != "graphs"
-        for name in header.about_graphs(next(table.chunks(header.dialect, _CHUNK_BYTES), None))
+        for name in header.about_graphs(table)
     )
     labels = [f"{t.file.label}, {'row' if t.has_names else 'line'}" for t in tables]
 

@@ -60,15 +60,15 @@ def _matrix(lines: list[str], table: Table) -> tuple[Numbers, list[str] | None]:
     if (matrix := _bare(lines, separator)) is not None:
         return matrix, None
     dialect = Dialect(separator, comments="#%").with_decimal(lines[:50], table.options.decimal)
-    rows = [(line, trimmed(cells)) for line, cells in dialect.records(lines)]
+    rows = list(dialect.records(lines))
     if not rows or not all(cells for _, cells in rows):
         raise BadRecord("a quoted cell is not closed" if rows else "it is empty")
     rows, across, down = _without_margins(_without_titles(rows))
     check_order(len(rows))
     for line, cells in rows:
-        if len(cells) > len(rows):
-            raise BadRecord(_not_square(len(rows), len(cells)), line)
-    matrix = _filled(rows, dialect)
+        if len(cells) > len(rows) and (width := len(trimmed(cells))) > len(rows):
+            raise BadRecord(_not_square(len(rows), width), line)
+    matrix = _filled([(line, cells[: len(rows)]) for line, cells in rows], dialect, table.is_text)
     if across and down and across != down and sorted(across) == sorted(down):
         matrix = matrix[:, [across.index(name) for name in down]]
     return matrix, down or across
@@ -96,7 +96,7 @@ def _has_numbers_as_names(matrix: Numbers) -> bool:
 
 
 def _without_titles(rows: list[Record]) -> list[Record]:
-    width = max(len(cells) for _, cells in rows)
+    width = max(len(trimmed(cells)) for _, cells in rows)
     for at, (_, cells) in enumerate(rows):
         filled = [cell.strip() for cell in cells if cell.strip()]
         if len(filled) >= max(width - 1, min(width, 2)) or any(map(is_number, filled[:2])):
@@ -106,9 +106,9 @@ def _without_titles(rows: list[Record]) -> list[Record]:
 
 def _without_margins(rows: list[Record]) -> tuple[list[Record], list[str] | None, list[str] | None]:
     """The rows of numbers, and the names above them and to their left."""
-    top = [cell.strip() for cell in rows[0][1]]
+    top = [cell.strip() for cell in trimmed(rows[0][1])]
     side = [cells[0].strip() for _, cells in rows]
-    width = max(len(cells) for _, cells in rows)
+    width = max(len(trimmed(cells)) for _, cells in rows)
     corner = is_missing(top[0]) and len(rows) > 1 and top[1:] == side[1:] and _count_up(side[1:])
     has_side = corner or 2 * sum(map(_is_name, side[1:] or side)) > len(side[1:])
     has_top = corner or 2 * sum(map(_is_name, top[1:] or top)) > len(top[1:])
@@ -131,7 +131,7 @@ def _count_up(cells: list[str]) -> bool:
     return bool((np.diff(list(map(int, cells))) > 0).all())
 
 
-def _filled(rows: list[Record], dialect: Dialect) -> Numbers:
+def _filled(rows: list[Record], dialect: Dialect, is_text: bool) -> Numbers:
     """A blank cell is no edge, but where a whole triangle is blank it mirrors the other."""
     order = len(rows)
     matrix, blank = np.zeros((order, order)), np.ones((order, order), np.bool_)
@@ -142,10 +142,9 @@ def _filled(rows: list[Record], dialect: Dialect) -> Numbers:
     above = ~np.tri(order, dtype=np.bool_)
     if blank[above].all() != blank[above.T].all():
         return mirrored(matrix[None])[0][0]
-    if (blank[:, -1].all() and not blank[:, 0].any()) or (
-        blank[-1, -2:].all() and not blank[:-1].any()
-    ):
-        raise BadRecord(_not_square(order, int((~blank[-1]).sum())), rows[-1][0])
+    for line, cells in rows:
+        if blank[:, -1].all() or (is_text and len(cells) < order):  # a sheet drops blank ends
+            raise BadRecord(_not_square(order, len(trimmed(cells))), line)
     return matrix
 
 
