@@ -24,19 +24,13 @@ def layout(sketch: Sketch) -> Points:
     """Its own coordinates, or a layout with edges of length about 1. NaN for what is not drawn."""
     drawn = np.flatnonzero(sketch.drawn_vertices)
     points = np.full(sketch.order, np.nan, np.complex128)
-    if is_placed(sketch):
-        assert sketch.coordinates is not None
+    if sketch.coordinates is not None:
         points[drawn] = sketch.coordinates[drawn] @ np.array([1, 1j])
     elif len(drawn):
         ends = np.searchsorted(drawn, sketch.ends[sketch.skeleton])
         depict = sketch.kind == "molecule" and len(drawn) <= _LARGEST_DEPICTED and _has_rdkit()
         points[drawn] = (_depicted if depict else _in_pieces)(len(drawn), ends)
     return points
-
-
-def is_placed(sketch: Sketch) -> bool:
-    """The mean of molecules' drawing positions is no drawing, so they are laid out anew."""
-    return sketch.coordinates is not None and sketch.kind != "molecule"
 
 
 def turned_like(points: Points, targets: Points, step: float) -> Points:

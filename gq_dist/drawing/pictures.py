@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from gq_dist.drawing import diagrams
 from gq_dist.drawing.diagrams import Frame
 from gq_dist.drawing.heat_maps import Scale, agreeing, heat_map
-from gq_dist.drawing.layout import BOND_ANGLE, Points, is_placed, layout, turned_like
+from gq_dist.drawing.layout import BOND_ANGLE, Points, layout, turned_like
 from gq_dist.drawing.sketch import Sketch
 from gq_dist.drawing.svg import MUTED, SIDE, document, moved, shortened, text
 from gq_dist.graphs.graph import Graph
@@ -37,7 +37,7 @@ class Picture:
 
     @cached_property
     def frame(self) -> Frame:
-        return Frame.around(self.points, self.kind, is_placed(self.sketch))
+        return Frame.around(self.points, self.kind, self.sketch.coordinates is not None)
 
     @cached_property
     def scale(self) -> Scale:
@@ -52,11 +52,11 @@ class Picture:
             other.shared = np.flatnonzero(mapping >= 0), agreeing(sketch, self.sketch, mapping)
         elif other.kind != "heat map":
             other.shared = sketch.shared_with(self.sketch, mapping)
-            if not is_placed(sketch):
+            if sketch.coordinates is None:
                 targets = np.append(self.points, np.nan)[mapping]
                 step = BOND_ANGLE if other.kind == "molecule" else BOND_ANGLE / 10
                 other.points = turned_like(other.points, targets, step)
-            elif is_placed(self.sketch):
+            elif self.sketch.coordinates is not None:
                 both = Frame.around(np.append(self.points, other.points), self.kind, placed=True)
                 if 2 * both.scale >= other.frame.scale:  # one frame, unless that leaves a speck
                     other.frame = both._replace(unit=other.frame.unit)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,6 +24,7 @@ _FAINTEST = 0.2  # a diagram leaves out what a smaller share of the members has
 MAJORITY = 0.5
 _LARGEST_DIAGRAM, _MOST_LINES = 600, 2000
 _PLANES = (("x", "y"), ("longitude", "latitude"), ("lon", "lat"))
+_SYMBOL = re.compile(r"[A-Z][a-z]?|\*")
 _ORGANIC, _ELEMENTS = frozenset({"C", "N", "O"}), 118
 
 
@@ -60,20 +62,19 @@ class Sketch:
         edge_shares: Floats | None = None,
     ) -> Sketch:
         order, size = int(record.vertex_offsets[1]), len(record.edges)
-        labels = _labels(record, "vertex", _counted(schema, "vertex", "category"))
-        molecule = record.origin == "molecule"
+        molecule = record.origin == "molecule" or _are_elements(_shown(schema, "vertex"))
         return cls(
-            labels,
+            _labels(record, schema, "vertex"),
             _texts(record.vertex_columns.get("charge") if molecule else None, order),
             None if record.vertex_names is None else record.vertex_names.tolist(),
             None if molecule else _coordinates(record.vertex_columns),
             np.ones(order) if vertex_shares is None else vertex_shares,
             record.edges.astype(np.int64),
-            _labels(record, "edge", _counted(schema, "edge", "category")),
+            _labels(record, schema, "edge"),
             _weights(record, schema),
             np.ones(size) if edge_shares is None else edge_shares,
             bool(record.directed[0]),
-            molecule or _has_elements(schema),
+            molecule,
             vertex_shares is not None,
             schema,
         )
@@ -140,7 +141,8 @@ class Sketch:
         return "molecule" if self.chemical and lines <= 2 * self.order else "network"
 
     def vocabulary(self, domain: Domain) -> tuple[str, ...]:
-        return _vocabulary(self.schema, domain)
+        shown = _shown(self.schema, domain)
+        return () if shown is None else shown.labels
 
     def shared_with(self, other: Sketch, mapping: Integers) -> tuple[Integers, Integers]:
         """The vertices and edges whose images are there in `other`, with the same labels."""
@@ -178,19 +180,23 @@ def _counted(schema: Schema, domain: Domain, *kinds: str) -> list[Attribute]:
     return [each for each in schema.attributes if each.domain == domain and each.kind in kinds]
 
 
-def _vocabulary(schema: Schema, domain: Domain) -> tuple[str, ...]:
-    """The labels of the category that pictures show."""
-    return next((each.labels for each in _counted(schema, domain, "category")), ())
+def _shown(schema: Schema, domain: Domain) -> Attribute | None:
+    """The category that pictures show: the elements, or else the one with the most labels."""
+    categories = _counted(schema, domain, "category")
+    return max(categories, key=lambda each: (_are_elements(each), len(each.labels)), default=None)
 
 
-def _has_elements(schema: Schema) -> bool:
+def _are_elements(category: Attribute | None) -> bool:
     """Files of general formats hold molecules too. An alphabet has an E, and chemistry none."""
-    labels = _vocabulary(schema, "vertex")
-    return len(labels) <= _ELEMENTS and _ORGANIC.issubset(labels) and "E" not in labels
+    if category is None or category.domain != "vertex" or len(category.labels) > _ELEMENTS:
+        return False
+    organic = _ORGANIC.issubset(category.labels) and "E" not in category.labels
+    return organic or (category.name == "element" and all(map(_SYMBOL.fullmatch, category.labels)))
 
 
-def _labels(record: GraphTable, domain: Domain, categories: list[Attribute]) -> list[str]:
-    column = record.columns(domain).get(categories[0].name) if categories else None
+def _labels(record: GraphTable, schema: Schema, domain: Domain) -> list[str]:
+    shown = _shown(schema, domain)
+    column = None if shown is None else record.columns(domain).get(shown.name)
     return _texts(column, int(record.offsets(domain)[1]))
 
 

@@ -129,3 +129,10 @@ def test_a_graph_that_is_no_mean_is_shaded_by_its_members_and_stays_whole():
     assert shaded.vertex_shares == pytest.approx([1, 1, 0.1])
     assert shaded.edge_shares == pytest.approx([1, 0.1])
     assert len(lines(Picture(shaded).svg(100))) == 2
+
+
+def test_elements_in_a_general_format_make_a_molecule():
+    graph = nx.path_graph(4)
+    for atom, (symbol, charge) in enumerate(zip("NCCO", ["1", "0", "0", "-1"], strict=True)):
+        graph.add_node(atom, charge=charge, symbol=symbol)
+    assert words(drawn(graph)) == ["N⁺", "O⁻"]
