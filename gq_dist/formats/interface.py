@@ -127,16 +127,12 @@ def strict_error(first: Rejected) -> InputError:
     return InputError(f"{first}. Without --strict, such records are listed and skipped.")
 
 
-def nothing_read_error(rejected: int, first: Rejected | None) -> InputError:
-    if first is None:
-        return InputError("The input holds no graphs.")
-    return InputError(f"No record of the {rejected:,} could be read. The first is {first}.")
-
-
 def check_mostly_read(graphs: int, rejected: int, first: Rejected | None) -> None:
     """Refuse an input without graphs, or with more bad records than good ones."""
+    if not graphs and first is None:
+        raise InputError("The input holds no graphs.")
     if not graphs:
-        raise nothing_read_error(rejected, first)
+        raise InputError(f"No record of the {rejected:,} could be read. The first is {first}.")
     if rejected > graphs:
         raise InputError(
             f"Most records cannot be read ({rejected:,} of {graphs + rejected:,}). {_SUSPICION} "

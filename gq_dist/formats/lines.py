@@ -14,10 +14,9 @@ from gq_dist.formats.files import File
 from gq_dist.formats.spans import Span, blocks, cut_blocks, line_end
 from gq_dist.formats.tables.cells import plain_numbers
 from gq_dist.graphs.convert.checks import out_of_range, range_problem
-from gq_dist.graphs.features import number_label
 from gq_dist.graphs.limits import MAX_ATTRIBUTE_WIDTH
 from gq_dist.graphs.ragged import Integers
-from gq_dist.graphs.table import Categories, Numbers
+from gq_dist.graphs.table import Categories, Numbers, number_label
 
 BLANK = " \t\r\n,;"
 _SEPARATE_WIDTHS = range(4, 129)  # fewer numbers are coordinates, and more are an embedding

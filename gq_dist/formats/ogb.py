@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from gq_dist.errors import InputError
-from gq_dist.formats.direction import as_arc_list
 from gq_dist.formats.files import File
 from gq_dist.formats.interface import Parsed, Rejected, too_large
 from gq_dist.formats.lines import (
@@ -25,6 +24,7 @@ from gq_dist.formats.spans import scaled
 from gq_dist.formats.tables.cells import distinct_names
 from gq_dist.formats.tables.dialect import Dialect
 from gq_dist.graphs.convert.checks import as_ids
+from gq_dist.graphs.convert.direction import as_arc_list
 from gq_dist.graphs.limits import MAX_ORDER
 from gq_dist.graphs.ragged import Integers, offsets_of, owners
 from gq_dist.graphs.table import Categories, Column, GraphTable
@@ -170,7 +170,9 @@ class OGBPiece:
                 known = _MOLECULE_FEATURES.get(role, ()) if _MAPPING in self.lines else ()
                 width = values.shape[1]
                 names = known if len(known) == width else numbered(stem, width)
-                columns |= zip(names, map(categories, values.T), strict=True)
+                columns |= zip(
+                    (f"{name}_code" for name in names), map(categories, values.T), strict=True
+                )
         return columns
 
     def _metadata(self) -> dict[str, Categories]:

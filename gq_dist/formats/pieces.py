@@ -14,7 +14,7 @@ from gq_dist.formats.spans import bundled
 from gq_dist.formats.tables.cells import find_name, named_column
 from gq_dist.graphs.convert.checks import as_ids
 from gq_dist.graphs.limits import MAX_ORDER
-from gq_dist.graphs.table import Categories, GraphTable
+from gq_dist.graphs.table import GraphTable
 
 
 class Job(Protocol):
@@ -108,11 +108,6 @@ def file_ids(files: Sequence[File]) -> dict[str, str]:
     if max(stems.values(), default=0) <= 1:
         return {file.name: file.stem for file in files}
     return {f.name: f.plain_name[: len(f.plain_name) - len(f.suffix)] for f in files}
-
-
-def metadata_of(rows: Sequence[Mapping[str, str]]) -> dict[str, Categories]:
-    names = {name: None for row in rows for name in row}
-    return {name: Categories.of(row.get(name) or None for row in rows) for name in names}
 
 
 def without(table: GraphTable, faults: Mapping[int, Rejected]) -> Parsed:

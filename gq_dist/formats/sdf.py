@@ -9,9 +9,10 @@ from gq_dist.formats.chemistry import SmilesParser, may_be_salt, one_line, requi
 from gq_dist.formats.files import File
 from gq_dist.formats.interface import BadRecord, Parsed, Rejected, check_order
 from gq_dist.formats.options import ReadOptions
-from gq_dist.formats.pieces import FileSource, file_ids, ids_from, metadata_of
+from gq_dist.formats.pieces import FileSource, file_ids, ids_from
 from gq_dist.formats.spans import Span, blocks, bundled, contents, cut, ending_with, head
 from gq_dist.formats.tables.cells import ID_NAMES, best_column
+from gq_dist.graphs.convert.columns import metadata_of
 from gq_dist.graphs.convert.molecules import PARENT_COLUMN, SMILES_COLUMN, MoleculeCollector
 from gq_dist.graphs.limits import MAX_ORDER
 

@@ -73,7 +73,7 @@ class SmilesPiece:
                 molecules.add(molecule)
                 rows.append(cells)
                 positions.append(position)
-                parents.append(parent)
+                parents.append(parent or "")
         columns = [list(map(str.strip, column)) for column in zip_longest(*rows, fillvalue="")]
         at = self.layout.id_column
         ids = [""] * len(rows) if at is None or at >= len(columns) else columns[at]
@@ -81,13 +81,11 @@ class SmilesPiece:
         parsed = Parsed.of(table, positions, rejected)
         return parsed.with_blank_ids() if at is not None and self.layout.names else parsed
 
-    def _metadata(
-        self, columns: list[list[str]], parents: list[str | None]
-    ) -> dict[str, Categories]:
+    def _metadata(self, columns: list[list[str]], parents: list[str]) -> dict[str, Categories]:
         layout = self.layout
         given = [*layout.names, *[""] * (len(columns) - len(layout.names))]
         names = distinct_names(given, (SMILES_COLUMN, PARENT_COLUMN))
-        values: dict[str, Sequence[str | None]] = {
+        values: dict[str, Sequence[str]] = {
             SMILES_COLUMN: columns[layout.smiles_column] if columns else []
         }
         for at, column in enumerate(columns):
@@ -95,4 +93,4 @@ class SmilesPiece:
                 values[names[at]] = layout.values(at, column)
         if any(parents):
             values[PARENT_COLUMN] = parents
-        return {name: Categories.of(v or None for v in column) for name, column in values.items()}
+        return {name: Categories.of_texts(list(column)) for name, column in values.items()}

@@ -1,4 +1,4 @@
-"""Turning locations into sources, and reading those in memory."""
+"""Locations as sources: list their files, recognise those, and hand them to readers."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,14 +10,12 @@ from gq_dist.errors import InputError
 from gq_dist.formats import ogb, tudataset
 from gq_dist.formats.edges.roles import with_companions
 from gq_dist.formats.files import File
-from gq_dist.formats.interface import Rejected, check_mostly_read, strict_error
 from gq_dist.formats.listing import Listing, listings
 from gq_dist.formats.matrices.layout import MATRIX_OR_EDGES
 from gq_dist.formats.options import DEFAULTS, FORMATS, ReadOptions
 from gq_dist.formats.pieces import FileSource
 from gq_dist.formats.recognition import by_suffix, formats_of, is_note
 from gq_dist.formats.unknown import unknown_format
-from gq_dist.graphs.table import GraphTable
 
 # Each has `open_files(files, options)`, and is imported only when needed.
 _READERS = {
@@ -33,37 +31,7 @@ _ARRAYS = ("npy", "npz", "matrix")
 Recognised = list[tuple[File, str]]
 
 
-def read_table(
-    paths: Sequence[Path],
-    strict: bool = False,
-    options: ReadOptions = DEFAULTS,
-    *,
-    keep_salts: bool = False,
-) -> tuple[GraphTable, list[Rejected]]:
-    """All of the graphs in `paths`, and the records that were skipped."""
-    tables: list[GraphTable] = []
-    rejected: list[Rejected] = []
-    records = 0
-    for source in open_sources(paths, keep_salts or options):
-        for piece in source.pieces():
-            parsed = piece.parse()
-            if strict and parsed.rejected:
-                raise strict_error(parsed.rejected[0])
-            tables.append(parsed.numbered_from(records))
-            rejected += parsed.rejected
-            records += parsed.records
-    check_mostly_read(records - len(rejected), len(rejected), rejected[0] if rejected else None)
-    return GraphTable.concatenate(tables), rejected
-
-
-def source_bytes(paths: Sequence[Path], options: ReadOptions = DEFAULTS) -> int:
-    """About how many bytes there are to parse, once unpacked."""
-    return sum(file.unpacked_size() for listing in listings(paths) for file in listing.files)
-
-
-def open_sources(paths: Sequence[Path], options: ReadOptions | bool = DEFAULTS) -> list[FileSource]:
-    if isinstance(options, bool):
-        options = ReadOptions(options)
+def open_sources(paths: Sequence[Path], options: ReadOptions = DEFAULTS) -> list[FileSource]:
     if not paths:
         raise InputError("No input was given.")
     return [source for listing in listings(paths) for source in _sources(listing, options)]

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gq_dist.formats.direction import as_arc_list
 from gq_dist.formats.interface import Parsed
 from gq_dist.formats.lines import Lines, categories, numbered, text_columns, vector_columns
 from gq_dist.formats.pieces import without_giants
 from gq_dist.graphs.convert.checks import as_ids
+from gq_dist.graphs.convert.direction import as_arc_list
 from gq_dist.graphs.ragged import Integers, offsets_of
 from gq_dist.graphs.table import Categories, Column, GraphTable
 

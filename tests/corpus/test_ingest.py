@@ -13,12 +13,12 @@ from gq_dist.corpus.assembly import Plan
 from gq_dist.corpus.reader import open_corpus
 from gq_dist.errors import BusyError, DamagedError, InputError
 from gq_dist.formats.smiles import SmilesPiece
-from gq_dist.formats.sources import read_table
 from gq_dist.graphs.convert.objects import to_table
 from gq_dist.graphs.infer import infer_schema
 from gq_dist.runtime.cluster import connect
 from gq_dist.runtime.events import Advanced
 from tests.corpus.samples import files, networks, plain, write
+from tests.formats.reading import read_table
 
 pytest.importorskip("rdkit")
 

@@ -4,10 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from gq_dist.formats.options import ReadOptions
-from gq_dist.formats.sources import read_table
-from gq_dist.graphs.features import number_label
-from gq_dist.graphs.table import Categories
+from gq_dist.corpus.quality import read_whole
+from gq_dist.formats.options import DEFAULTS, ReadOptions
+from gq_dist.formats.sources import open_sources
+from gq_dist.graphs.table import Categories, number_label
 
 
 def write(folder, files):
@@ -15,6 +15,10 @@ def write(folder, files):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
     return [folder / name for name in files]
+
+
+def read_table(paths, strict=False, options=DEFAULTS):
+    return read_whole(open_sources(paths, options), strict)
 
 
 def read(*paths, strict=False, **options):

@@ -60,6 +60,11 @@ EDITS = st.tuples(
 )
 
 
+def written_and_read(folder, name, files):
+    paths = write(folder, files)
+    return read(*([folder] if name == "ogb" else paths), flat="upper" if name == "flat" else None)
+
+
 def check_sound(table):
     orders, owner = np.diff(table.vertex_offsets), owners(table.edge_offsets)
     assert len(orders) == len(table.ids) == len(table.directed) and len(owner) == len(table.edges)
@@ -71,7 +76,12 @@ def check_sound(table):
             assert not isinstance(column, np.ndarray) or not np.isinf(column).any()
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", SEEDS)
+def test_what_is_mangled_was_good(tmp_path, name):
+    assert not written_and_read(tmp_path, name, SEEDS[name])[1]
+
+
+@pytest.mark.filterwarnings("error", "ignore:Reading `.npy`")
 @pytest.mark.parametrize("name", SEEDS)
 @settings(
     max_examples=int(os.environ.get("GQ_FUZZ_EXAMPLES", 40)),
@@ -88,7 +98,7 @@ def test_mangled_files(tmp_path, monkeypatch, name, edits, scale):
         at = at * 7919 % (len(data) + 1)
         files[file] = data[:at] + token.encode() + (data[at + lost :] if lost < 12 else b"")
     try:
-        table, _ = read(*write(tmp_path, files), flat="upper" if name == "flat" else None)
+        table, _ = written_and_read(tmp_path, name, files)
     except InputError:
         return
     check_sound(table)

@@ -40,7 +40,8 @@ def test_gxl_types(load):
         '<!DOCTYPE gxl SYSTEM "absent.dtd"><gxl><graph edgemode="undirected"><node id="a">'
         '<attr name="s"><String>C  </String></attr><attr name="i"><Integer>3</Integer></attr>'
         '<attr name="v"><seq><float>.5</float><int>2</int></seq></attr>'
-        '<attr name="b"><bool>true</bool></attr></node></graph></gxl>',
+        '<attr name="b"><bool>true</bool></attr><attr name="a"><String>\ufffd</String></attr>'
+        "</node></graph></gxl>",
     )
     assert graphs(table) == [(False, {"a": {"s": "C", "i": "3", "v": "0.5,2", "b": "True"}}, [])]
 

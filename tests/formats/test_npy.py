@@ -3,9 +3,9 @@ import pytest
 
 from gq_dist.errors import InputError
 from gq_dist.formats import spans
-from gq_dist.formats.sources import read_table
 from gq_dist.graphs.batch import GraphBatch
 from gq_dist.graphs.infer import infer_schema
+from tests.formats.reading import read_table
 
 
 @pytest.fixture

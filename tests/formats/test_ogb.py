@@ -30,7 +30,10 @@ def dataset(tmp_path):
 
 def test_a_dataset(dataset, any_pieces):
     table, _ = read(dataset(), id_field="mol_id")
-    vertices = {"0": {"feat_0": "5", "feat_1": "0"}, "1": {"feat_0": "7", "feat_1": "1"}}
+    vertices = {
+        "0": {"feat_0_code": "5", "feat_1_code": "0"},
+        "1": {"feat_0_code": "7", "feat_1_code": "1"},
+    }
     assert graphs(table)[:2] == [
         plain(False, vertices, [("0", "1", {"feat": "0.5"})]),
         (False, {}, []),

@@ -8,8 +8,8 @@ import pytest
 from gq_dist.errors import InputError
 from gq_dist.formats import spans
 from gq_dist.formats.options import ReadOptions
-from gq_dist.formats.sources import read_table
 from gq_dist.graphs.convert.objects import to_table
+from tests.formats.reading import read_table
 
 Chem = pytest.importorskip("rdkit.Chem")
 

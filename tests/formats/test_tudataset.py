@@ -5,7 +5,8 @@ import pytest
 
 from gq_dist.errors import InputError
 from gq_dist.formats import pieces, spans
-from gq_dist.formats.sources import open_sources, read_table
+from gq_dist.formats.sources import open_sources
+from tests.formats.reading import read_table
 
 FILES = {  # graphs 2 and 4 are empty; graph 3 is directed, and has a loop
     "A": "1, 2\n2, 1\n2, 3\n3, 2\n1, 2\n4, 5\n5, 5\n",

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from gq_dist.errors import InputError
-from gq_dist.formats.direction import as_edge_list
 from gq_dist.formats.edges.rows import FAULT, SOURCE, TARGET, Rows, categories, filled
 from gq_dist.formats.interface import Parsed, too_large
 from gq_dist.formats.pieces import without
 from gq_dist.graphs.convert.checks import as_ids
+from gq_dist.graphs.convert.direction import as_edge_list
 from gq_dist.graphs.limits import MAX_ORDER
 from gq_dist.graphs.ragged import Integers, offsets_of, owners
 from gq_dist.graphs.table import Categories, GraphTable

@@ -153,7 +153,7 @@ class FlatJob:
         )
         names = distinct_names(dialect.names or [""] * layout.width)
         metadata = {
-            names[n]: Categories.of(cell or None for cell in dialect.values(n, column))
+            names[n]: Categories.of_texts(list(dialect.values(n, column)))
             for n, column in others.items()
             if any(column)
         }

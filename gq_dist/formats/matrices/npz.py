@@ -80,9 +80,7 @@ class _Archive:
             rows = slice(first := job.first or 0, first + len(job.ids))
             texts = {name: _texts(column[rows]) for name, column in columns.items()}
             own = texts.pop(ids) if ids and not self._options.id_field else job.ids
-            metadata = {
-                name: Categories.of(t or None for t in each) for name, each in texts.items()
-            }
+            metadata = {name: Categories.of_texts(each) for name, each in texts.items()}
             yield replace(job, ids=own, names=vertex_names, metadata=metadata)
 
     def _chosen(self) -> list[str]:

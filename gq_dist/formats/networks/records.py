@@ -12,9 +12,8 @@ import numpy as np
 
 from gq_dist.errors import InputError
 from gq_dist.formats.interface import BadRecord, check_order
-from gq_dist.formats.pieces import metadata_of
 from gq_dist.graphs.convert.checks import as_ids
-from gq_dist.graphs.convert.columns import columns_of
+from gq_dist.graphs.convert.columns import as_text, columns_of, metadata_of
 from gq_dist.graphs.naming import why_never_counted
 from gq_dist.graphs.ragged import offsets_of
 from gq_dist.graphs.table import Categories, GraphTable
@@ -23,7 +22,7 @@ MAX_NESTING = 100
 TOO_DEEP = f"it is nested more than {MAX_NESTING} levels deep"
 Values = dict[str, Any]
 
-_LONGEST_NOTE = 1000  # characters of a list or a mapping among a graph's own attributes
+_JAVA_NAN = "\ufffd"  # as its DecimalFormat writes one
 _USUAL_SHARE = 0.9
 
 
@@ -110,7 +109,7 @@ def truth(text: str) -> bool | None:
 
 
 def label(text: str) -> str | None:
-    return text.strip() or None
+    return None if (text := text.strip()) in ("", _JAVA_NAN) else text
 
 
 def flattened(values: Mapping[str, Any], prefix: str = "", depth: int = 1) -> Values:
@@ -127,15 +126,8 @@ def flattened(values: Mapping[str, Any], prefix: str = "", depth: int = 1) -> Va
 
 
 def notes(values: Mapping[str, Any]) -> dict[str, str]:
-    """A graph's own attributes as text, but for large structures."""
-    texts = {}
-    for name, value in values.items():
-        if isinstance(value, dict | list | tuple):
-            if len(text := json.dumps(value, ensure_ascii=False)) <= _LONGEST_NOTE:
-                texts[name] = text
-        elif value is not None:
-            texts[name] = str(value).strip()
-    return texts
+    """A graph's own attributes, as far as they fit the cell of a table."""
+    return {name: text for name, value in values.items() if (text := as_text(value).strip())}
 
 
 def usable_table(graphs: Sequence[Network]) -> tuple[GraphTable, dict[int, str]]:
