@@ -62,7 +62,7 @@ class Request:
             raise InputError(f"New graphs are read under the model's schema:\n{model.space.schema}")
         if self.options.keep_salts and not model.keep_salts:
             raise InputError("The model was fitted without --keep-salts, and keeps to that.")
-        return replace(self, schema=NO_CHOICES).keeping_salts(model.keep_salts)
+        return replace(self, schema=model.space.schema).keeping_salts(model.keep_salts)
 
     def holds_in(self, schema: Schema) -> bool:
         """Whether graphs that have this schema already are as was asked."""

@@ -36,14 +36,16 @@ class Source:
     fingerprint: str
 
     @classmethod
-    def of(cls, paths: list[Path], request: Request) -> Source:
+    def of(cls, paths: list[Path], request: Request, model: Model | None = None) -> Source:
+        request = request if model is None else request.for_model(model)
         if (corpus := corpus_in(paths)) is None:
             files = Inputs(open_files(paths, request), request.options)
             return cls(
                 None, files, request, digest_of(job_of(files, request.schema, request.metadata))
             )
         check_salts(corpus, request.options.keep_salts)
-        if request.metadata or request.file_options() or not request.holds_in(corpus.schema):
+        fits = model is not None or request.holds_in(corpus.schema)  # a model brings its own schema
+        if request.metadata or request.file_options() or not fits:
             raise InputError(
                 f"{paths[0]} is a corpus, and was read with other options. To change its schema or "
                 f"its metadata, make another: gq ingest {paths[0]} -o other.zarr, with the options."

@@ -96,5 +96,4 @@ class Reading:
         """Graphs for a model are read as its training graphs were."""
         from gq_dist.api.sources import Source
 
-        request = self.request()
-        return Source.of(inputs, request if model is None else request.for_model(model))
+        return Source.of(inputs, self.request(), model)

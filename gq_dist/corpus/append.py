@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from gq_dist.corpus.ingest import Ingest
+from gq_dist.corpus.ingest import Ingest, first_few
 from gq_dist.corpus.manifest import (
     APPENDED,
     REJECTED,
@@ -26,8 +26,8 @@ def append(ingest: Ingest, path: Path) -> Corpus:
     """Add the inputs that the corpus does not hold yet, under the schema that it has."""
     with holding(path):
         corpus = open_corpus(path)
-        for source in ingest.inputs.drop_known(set(corpus.file_keys)):
-            ingest.listener(Note(f"{path} already holds {source.description}."))
+        if known := ingest.inputs.drop_known(set(corpus.file_keys)):
+            ingest.listener(Note(f"{path} already holds {first_few(known)}."))
         if not ingest.inputs.sources:
             return corpus
         ingest = replace(ingest, schema=corpus.schema)

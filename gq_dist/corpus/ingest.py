@@ -114,11 +114,9 @@ class Ingest:
         sources = self.inputs.sources
         if output.resumed:
             self.listener(Note("Continuing an interrupted ingest."))
-        others = f" (and {len(sources) - 1:,} more)" if len(sources) > 1 else ""
-        self.listener(Note(f"Reading {sources[0].description}{others}."))
+        self.listener(Note(f"Reading {first_few([each.description for each in sources], 1)}."))
         if unread := [name for each in sources for name in getattr(each, "passed_over", ())]:
-            more = f" (and {len(unread) - 3:,} more)" * (len(unread) > 3)
-            self.listener(Note(f"Not read as graphs: {', '.join(unread[:3])}{more}."))
+            self.listener(Note(f"Not read as graphs: {first_few(unread)}."))
 
     def _plan(self, inventory: Inventory, parts: Sequence[PlacedPart], first_record: int) -> Plan:
         """A table of metadata stays on the driver, which writes each part's share of it."""
@@ -144,6 +142,10 @@ def job_of(
         "metadata": metadata.digest if metadata else None,
         "keep_salts": inputs.options.keep_salts,
     }
+
+
+def first_few(names: Sequence[str], shown: int = 3) -> str:
+    return ", ".join(names[:shown]) + f" (and {len(names) - shown:,} more)" * (len(names) > shown)
 
 
 def check_strictly(corpus: Corpus, strict: bool) -> None:

@@ -6,10 +6,8 @@ from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from functools import cached_property
-from itertools import compress
-from operator import not_
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gq_dist.corpus.manifest import digest_of
 from gq_dist.errors import InputError
@@ -25,6 +23,16 @@ class _File(NamedTuple):
     path: Path | None  # None for graphs in memory
     stamp: object
     key: str  # of its name and its content, so that it may be moved or touched
+
+
+def _subset(source: Any, files: list[_File], other: str) -> Source:
+    if getattr(source, "subset", None) is None:
+        raise InputError(
+            f"{other} is in the corpus already, but {files[0].path}, which is read together with "
+            "it, is not. Name only new graphs."
+        )
+    paths = {file.path for file in files}
+    return source.subset([file for file in source.inputs if file.path in paths])
 
 
 class Inputs:
@@ -50,18 +58,16 @@ class Inputs:
     def have_changed(self) -> bool:
         return any(f.path and stamp(f.path) != f.stamp for files in self._files for f in files)
 
-    def drop_known(self, keys: Collection[str]) -> list[Source]:
-        """Remove the sources whose files all have one of these keys, and return them."""
-        known = [all(file.key in keys for file in files) for files in self._files]
-        for whole, files in zip(known, self._files, strict=True):
-            if not whole and (old := next((file for file in files if file.key in keys), None)):
-                raise InputError(
-                    f"{old.path} is in the corpus already, and other files of the same input are "
-                    "not. Name only the new files."
-                )
-        dropped = list(compress(self.sources, known))
-        self.sources = list(compress(self.sources, map(not_, known)))
-        self._files = list(compress(self._files, map(not_, known)))
+    def drop_known(self, keys: Collection[str]) -> list[str]:
+        """Leave out the files that have one of these keys, and return their names."""
+        dropped, kept = [], []
+        for source, files in zip(self.sources, self._files, strict=True):
+            new = [file for file in files if file.key not in keys]
+            old = [str(file.path or source.description) for file in files if file.key in keys]
+            if new:
+                kept.append((_subset(source, new, old[0]) if old else source, new))
+            dropped += old
+        self.sources, self._files = [each for each, _ in kept], [files for _, files in kept]
         return dropped
 
     def _files_of(self, source: Source) -> list[_File]:

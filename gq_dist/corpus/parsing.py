@@ -8,11 +8,10 @@ from typing import Any
 
 from gq_dist.corpus.assembly import PlacedPart
 from gq_dist.corpus.inventory import Counts, Inventory
-from gq_dist.corpus.manifest import digest_of
 from gq_dist.corpus.parts import read_part, write_part
-from gq_dist.corpus.quality import Quality
+from gq_dist.corpus.quality import check_quality
 from gq_dist.errors import DamagedError
-from gq_dist.formats.interface import Piece, Source
+from gq_dist.formats.interface import Piece, Source, strict_error
 from gq_dist.graphs.choices import Choices
 from gq_dist.graphs.kinds import Kinds
 from gq_dist.runtime.events import Advanced, Listener
@@ -28,23 +27,25 @@ class Parsing:
 
     def parse(self, sources: Sequence[Source], strict: bool) -> tuple[Inventory, list[PlacedPart]]:
         pieces = (
-            (number, self.work / f"part-{number}-{digest_of(piece.key)[:16]}.npz", piece)
+            (self.work / f"part-{number}-{piece.key}.npz", piece)
             for number, source in enumerate(sources)
             for piece in source.pieces()
         )
         whole: Inventory | None = None
-        parts, quality = [], Quality(sources, strict)
+        parts = []
         results: Any = self.executor.map("parse", _parse_piece, pieces, self.choices)
         with closing(pieces), closing(results):
-            for number, path, found in results:
-                quality.add(
-                    number, found.counts.graphs, found.counts.rejected, found.first_rejected
-                )
+            for path, found in results:
+                if strict and found.first_rejected:
+                    raise strict_error(found.first_rejected)
                 before = whole.counts if whole else Counts()
                 whole = whole.followed_by(found) if whole else found
                 parts.append(PlacedPart(path, before, whole.counts))
                 self._report(whole.counts, None)
-        quality.finish()
+        counts = whole.counts if whole else Counts()
+        check_quality(
+            sources, counts.graphs, counts.rejected, whole.first_rejected if whole else None
+        )
         assert whole is not None
         self._report(whole.counts, whole.counts.graphs)
         return whole, parts
@@ -67,14 +68,14 @@ class Parsing:
         self.listener(Advanced("Reading", counts.graphs, total, detail=skipped))
 
 
-def _parse_piece(item: tuple[int, Path, Piece], choices: Choices) -> tuple[int, Path, Inventory]:
-    source, path, piece = item
+def _parse_piece(item: tuple[Path, Piece], choices: Choices) -> tuple[Path, Inventory]:
+    path, piece = item
     try:
         parsed = read_part(path)
     except DamagedError:  # not written yet
         parsed = piece.parse()
         write_part(path, parsed)
-    return source, path, Inventory.of(parsed, choices)
+    return path, Inventory.of(parsed, choices)
 
 
 def _survey_part(path: Path, shared: tuple[Choices, Kinds]) -> Inventory:

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 
+from gq_dist.errors import InputError
 from gq_dist.graphs import naming
+from gq_dist.graphs.kinds import MISSING, is_number
 from gq_dist.graphs.limits import MAX_LABELS, MAX_MAGNITUDE
 from gq_dist.graphs.survey import Survey
 from gq_dist.graphs.table import Domain
@@ -19,6 +21,8 @@ def reasons_to_leave_out(
     """Those that were `asked` for stay, and may displace a column that recodes them."""
     atoms = domain == "vertex" and are_atoms(survey)
     judged = {name: _reason(name, tallies[name], atoms) for name in tallies.keys() - asked}
+    if tallies.keys() >= naming.GEPHI_LAYOUT:
+        judged |= dict.fromkeys(naming.GEPHI_LAYOUT - asked, "a drawing hint")
     reasons = {name: reason for name, reason in judged.items() if reason}
     charges = set(filter(naming.names_a_charge, tallies if atoms else ()))
     kept: list[str] = []
@@ -69,7 +73,20 @@ def _reason(name: str, found: Tally, atoms: bool) -> str | None:
         return f"it has over {MAX_LABELS:,} different values"
     if naming.is_always_a_category(name):
         return None
+    _refuse_spoiled_numbers(name, found.labels)
     return "its values are names" if _are_names(name, found, found.labels) else None
+
+
+def _refuse_spoiled_numbers(name: str, labels: frozenset[str]) -> None:
+    """One stray text must not turn measurements into a category, or into names."""
+    numbers = set(filter(is_number, labels))
+    others = labels - numbers - MISSING
+    measured = name.lower() == "weight" or not all(map(_is_whole, numbers))
+    if others and measured and len(numbers) > max(_SMALL_VOCABULARY, 5 * len(others)):
+        raise InputError(
+            f"The attribute {name!r} holds numbers, but also {min(others)!r}. Correct that, or "
+            f"say what it is with --category {name} or --ignore {name}."
+        )
 
 
 def _are_names(name: str, found: Tally, labels: frozenset[str]) -> bool:

@@ -29,20 +29,23 @@ from gq_dist.graphs.table import (
 Kind = int | Literal["blank", "codes", "text"]
 Kinds = Mapping[tuple[Domain, str], Kind]
 
-MISSING = frozenset({"NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "None"})
+MISSING = frozenset(
+    {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", "None", "?", "-", "."}
+    | {"\ufffd"}  # which is how older releases of Java print NaN
+)
 # Not 007, 1E50 or a serial number too long for a float, whose spelling is their meaning.
 _NUMBER = (
     r"[+-]?(?:(?:(?:0|[1-9]\d*)\.\d*|\.\d+)(?:[eE][+-]?\d+)?"
     r"|(?:0|[1-9]\d{0,14})(?:e[+-]?\d+|E[+-]\d+)?)"
 )
-_is_number = re.compile(_NUMBER, re.ASCII).fullmatch
+is_number = re.compile(_NUMBER, re.ASCII).fullmatch
 _LEADING_ZEROS = re.compile(r"^([+-]?)0+(?=\d)")
 _is_vector = re.compile(rf"[(\[] *{_NUMBER}(?:(?:, *| +){_NUMBER})* *[)\]]", re.ASCII).fullmatch
 
 
 def typed(table: GraphTable) -> GraphTable:
     """The table with numbers that were stored as text as numbers, and with its labels trimmed."""
-    return with_kinds(table)[0]
+    return with_kinds(table)[0] if table.origin == "network" else table
 
 
 def with_kinds(table: GraphTable, settled: Kinds | None = None) -> tuple[GraphTable, Kinds]:
@@ -103,7 +106,7 @@ def as_numbers(column: Categories, width: int = 1) -> Numbers | None:
     """The numbers or vectors that all labels spell. `width` serves if all of them are missing."""
     known = [code for code, label in enumerate(column.labels) if label not in MISSING]
     texts = [column.labels[code] for code in known]
-    if all(map(_is_number, texts)):
+    if all(map(is_number, texts)):
         values = np.array(texts, np.float64).reshape(-1, 1 if texts else width)
     elif all(map(_is_vector, texts)):
         vectors = list(map(_components, texts))
@@ -125,7 +128,7 @@ def required_numbers(column: Column, width: int, named: str) -> Numbers:
         return column
     column = _relabelled(column.used(), lambda label: _LEADING_ZEROS.sub(r"\1", label.strip()))
     if (numbers := as_numbers(column, width)) is None:
-        odd = [label for label in column.labels if label not in MISSING and not _is_number(label)]
+        odd = [label for label in column.labels if label not in MISSING and not is_number(label)]
         raise InputError(f"The {named} must be a number, but holds {(odd or column.labels)[0]!r}.")
     return numbers
 
@@ -144,7 +147,7 @@ def _components(vector: str) -> list[float]:
 
 def _plain_label(label: str) -> str:
     """A number has one label however it is spelled, since another piece may hold it as a number."""
-    if _is_number(label) and abs(float(label)) < 1e15:
+    if is_number(label) and abs(float(label)) < 1e15:
         return number_label(float(label))
     return vector_label(_components(label)) if _is_vector(label) else label
 

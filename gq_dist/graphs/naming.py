@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 AXES = frozenset("xyz")
+GEPHI_LAYOUT = frozenset({"r", "g", "b", "size", "x", "y"})
 ELEMENTS = frozenset(
     re.findall(
         r"\*|[A-Z][a-z]?",  # the star is RDKit's dummy atom
@@ -34,7 +35,9 @@ is_always_a_category = _matcher(rf"{_CODES}|atom|bond")
 names_a_category = _matcher(
     rf"{_CODES}|.*label(_?(id|code|\d+))?|atom|atomic_?num(ber)?|bond(_?order)?|valence"
 )
-_names_an_identifier = _matcher(r"((node|vertex|edge)_?)?(id|uid|uuid|name|index|idx|key)")
+_names_an_identifier = _matcher(
+    r"((node|vertex|edge)_?|shared )?(id|s?uid|uuid|name|index|idx|key)|.+[_ .]id|osmid"
+)
 _names_a_drawing_hint = _matcher(
     r"viz|graphics|labelgraphics|style|fill|fillcolor|font\w*|penwidth|linewidth|tooltip|icon"
 )
@@ -42,6 +45,6 @@ _names_a_drawing_hint = _matcher(
 
 def why_never_counted(name: str) -> str | None:
     """The reason why an attribute of this name does not count unasked, whatever it holds."""
-    if _names_an_identifier(name):
+    if _names_an_identifier(name) and not names_a_category(name):
         return "an identifier"
     return "a drawing hint" if _names_a_drawing_hint(name) else None

@@ -29,14 +29,15 @@ def vector_label(vector: Sequence[float]) -> str:
     """A one-hot vector is the label of its position."""
     if len(vector) > 1 and vector.count(0) == len(vector) - 1 and 1 in vector:
         return str(vector.index(1))
-    return ",".join(map(number_label, vector))
+    numbers = ", ".join(map(number_label, vector))
+    return numbers if len(vector) == 1 else f"({numbers})"
 
 
 def are_one_hot(vectors: Numbers) -> bool:
+    if vectors.shape[1] == 1:
+        return False
     ones = vectors == 1
-    return vectors.shape[1] > 1 and bool(
-        (ones.sum(axis=1) == 1).all() and (ones | (vectors == 0)).all()
-    )
+    return bool((ones.sum(axis=1) == 1).all() and (ones | (vectors == 0)).all())
 
 
 @dataclass(frozen=True, eq=False)

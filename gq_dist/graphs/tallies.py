@@ -49,7 +49,7 @@ def tally(
     found, labelled = Tally(len(values), None), None
     categorical = names_a_category(name) and are_whole(values)
     categorical |= are_one_hot(values) and not names_a_position(name)
-    if categorical or _has_few_values(values):
+    if categorical or (not names_a_position(name) and _has_few_values(values)):
         found, labelled = _of_labels(Categories.of_column(column), offsets, names)
     return found._replace(moments=Moments.of(values), categorical=categorical), labelled
 

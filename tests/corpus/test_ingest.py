@@ -1,6 +1,8 @@
+import gc
 import signal
 import subprocess
 import sys
+import weakref
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,17 +10,21 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from gq_dist.corpus import memory
+import gq_dist as gq
+from gq_dist.corpus import ids, inventory, memory, objects
 from gq_dist.corpus.assembly import Plan
+from gq_dist.corpus.manifest import IdCounts
+from gq_dist.corpus.quality import read_whole
 from gq_dist.corpus.reader import open_corpus
 from gq_dist.errors import BusyError, DamagedError, InputError
 from gq_dist.formats.smiles import SmilesPiece
+from gq_dist.formats.sources import open_sources
+from gq_dist.graphs import tallies
 from gq_dist.graphs.convert.objects import to_table
 from gq_dist.graphs.infer import infer_schema
 from gq_dist.runtime.cluster import connect
 from gq_dist.runtime.events import Advanced
 from tests.corpus.samples import files, networks, plain, write
-from tests.formats.reading import read_table
 
 pytest.importorskip("rdkit")
 
@@ -45,7 +51,7 @@ def stop_at(count):
 
 def test_a_corpus_holds_what_reading_gives(library, tmp_path, small_shards):
     corpus = write(library, tmp_path / "out")
-    table, rejected = read_table(library, False)
+    table, rejected = read_whole(open_sources(library), False)
     assert plain(corpus.table(np.s_[:])) == plain(table)
     assert corpus.ids[-3:].tolist() == ["a salt", "22", "23"]
     assert list(corpus.rejected) == rejected and len(rejected) == 9
@@ -174,3 +180,95 @@ def test_a_given_schema_keeps_its_scaling_and_gains_the_new_labels(tmp_path, sma
     assert [a.labels for a in schema.attributes if a.name == "kind"] == [("c", "a", "b")]
     with pytest.raises(InputError, match="needs the vertex attribute"):
         write(to_table([nx.path_graph(2)]), tmp_path / "other", schema=given)
+
+
+def marked(*values):
+    """One graph for each value, which its only vertex holds as `mark`."""
+    graphs = [nx.empty_graph(1) for _ in values]
+    for graph, value in zip(graphs, values, strict=True):
+        graph.nodes[0]["mark"] = value
+    return graphs
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        (["1.5", "NA", 2, " 3 "], [[1.5], [None], [2], [3]]),
+        (["NA", "NA", "[1, 2]", (3, 4)], [[None, None]] * 2 + [[1, 2], [3, 4]]),
+        ([6, "6.0", "NA", "C "], ["6", "6", "NA", "C"]),
+        (["7", "007", ""], ["7", "007", None]),
+    ],
+)
+def test_a_column_has_one_kind_however_it_is_cut(values, expected, tmp_path, monkeypatch):
+    whole = gq.ingest(marked(*values), tmp_path / "whole")
+    monkeypatch.setattr(objects, "PIECE_GRAPHS", 1)
+    cut = gq.ingest(marked(*values), tmp_path / "cut")
+    assert cut.fingerprint == whole.fingerprint
+    assert plain(cut.table(np.s_[:]))[1][0]["mark"] == expected
+    assert cut.schema == gq.read(marked(*values)).schema
+
+
+def test_tensors_of_several_widths_in_several_pieces(tmp_path, monkeypatch):
+    monkeypatch.setattr(objects, "PIECE_GRAPHS", 1)
+    tensors = [np.ones((2, 2, 1)), np.ones((2, 2, 3))]
+    corpus = gq.ingest(tensors, tmp_path / "out")
+    assert plain(corpus.table(np.s_[:])) == plain(to_table(tensors))
+
+
+def test_more_labels_than_a_category_may_have_are_stored_as_text(tmp_path, monkeypatch):
+    for module in (inventory, tallies):
+        monkeypatch.setattr(module, "MAX_LABELS", 3)
+    table = networks(30)
+    corpus = write(table, tmp_path / "out")
+    assert plain(corpus.table(np.s_[:])) == plain(table)
+    assert not (corpus.path / "vertex_names_labels").exists()
+    assert "group" in [name for _, name, _ in corpus.schema.left_out]
+    with pytest.raises(InputError, match="limit for a category"):
+        gq.ingest(corpus, tmp_path / "other", count="group")
+
+
+def test_a_generator_is_not_held_and_may_be_given_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(objects, "PIECE_GRAPHS", 4)
+    alive = weakref.WeakSet()
+
+    def generated():
+        for number in range(40):
+            alive.add(graph := nx.path_graph(number % 7))
+            yield None if number == 5 else graph
+            if number == 39:
+                gc.collect()
+                assert len(alive) <= 8
+
+    corpus = gq.ingest(generated(), tmp_path / "out")
+    assert corpus.ids[3:7].tolist() == ["3", "4", "6", "7"]
+    assert [record.place for record in corpus.rejected] == ["Graph 5"]
+    assert gq.ingest(generated(), tmp_path / "out").fingerprint == corpus.fingerprint
+    with pytest.raises(InputError, match="Graph 5"):
+        gq.ingest(generated(), tmp_path / "strict", strict=True)
+
+
+def test_blank_and_repeated_ids_are_counted(tmp_path, monkeypatch):
+    monkeypatch.setattr(ids, "_IDS_IN_A_BUCKET", 2)
+    names = ["7", "007", "", "7", "a", "", "7", "a"]
+    rows = "".join(f"{name},{n},C\n" for n, name in enumerate(names))
+    (tmp_path / "set.csv").write_text("id,row,smiles\n" + rows)
+    corpus = gq.ingest(tmp_path / "set.csv", tmp_path / "out")
+    assert (corpus.ids.tolist(), corpus.id_counts) == (names, IdCounts(0, 2, 3))
+    assert (
+        gq.ingest(tmp_path / "set.csv", tmp_path / "rows", id_field="row").id_counts == IdCounts()
+    )
+
+
+def test_a_mostly_bad_file_fails_and_says_how_it_was_read(tmp_path):
+    (tmp_path / "bad.smi").write_text("CC\n" + "oops\n" * 30)
+    paths = [tmp_path / "bad.smi"]
+    for attempt in (lambda: gq.ingest(paths, tmp_path / "out"), lambda: gq.read(paths)):
+        with pytest.raises(InputError, match=r"Most records.*30 of 31.*read as bad\.smi"):
+            attempt()
+
+
+def test_a_corpus_can_be_ingested_under_another_schema(tmp_path, small_pieces):
+    corpus = write(networks(30), tmp_path / "first")
+    other = gq.ingest(corpus.path, tmp_path / "other", ignore="pos")
+    assert plain(other.table(np.s_[:])) == plain(networks(30))
+    assert other.schema.left_out == (("vertex", "pos", "as asked"),)

@@ -5,6 +5,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from gq_dist.errors import InputError
 from gq_dist.graphs.batch import GraphBatch
 from gq_dist.graphs.convert.objects import to_table
 from gq_dist.graphs.infer import infer_schema, schema_of
@@ -92,3 +93,78 @@ def test_moments_are_exact():
     moments = Moments.of(values[:, None])
     assert moments.mean == (float(mean),)
     assert moments.variance == float(sum((value - mean) ** 2 for value in exact) / 50)
+
+
+def left_out(graphs):
+    return {name: why for _, name, why in infer_schema(to_table(graphs)).left_out}
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "counts"),
+    [
+        ("label", lambda i: "abc"[i % 3], True),
+        ("label", lambda i: i * i % 47, True),  # as sparse as words, but they repeat
+        ("label", lambda i: i % 5, False),  # the vertex's own number
+        ("label", lambda i: f"n{3 * i % 5}", False),  # one of each in every graph
+        ("label", lambda i: 1000 + i, False),
+        ("type", lambda i: f"rare {i}", True),
+        ("city", lambda i: f"rare {i}", False),
+        ("name", lambda i: "CCN"[i % 3], True),
+        ("name", lambda i: "abcdefg"[i % 7], False),
+        ("patient_id", lambda i: i % 3, False),
+        ("type_id", lambda i: i % 3, True),
+    ],
+)
+def test_what_identifies_a_vertex_does_not_count(name, value, counts):
+    graphs = paths(lambda rng, i: {name: value(i)})
+    assert kinds(graphs).get(("vertex", name)) == ("category" if counts else None)
+    as_text = paths(lambda rng, i: {name: f" {value(i)} "})
+    assert kinds(as_text) == kinds(graphs)
+
+
+def test_numbers_stored_as_text_are_numbers():
+    def vertex(spell):
+        return lambda rng, i: {"mass": spell(rng.normal()), "pos": spell((i / 3, -i))}
+
+    assert infer_schema(to_table(paths(vertex(str)))) == infer_schema(
+        to_table(paths(vertex(lambda value: value)))
+    )
+
+
+def test_one_stray_text_among_measurements_is_refused():
+    graphs = paths(edge=lambda rng: {"length": rng.random()})
+    graphs[3].edges[0, 1]["length"] = "<0.01"
+    with pytest.raises(InputError, match=r"'length' holds numbers, but also '<0\.01'"):
+        kinds(graphs)
+
+
+def test_a_column_that_only_recodes_another_is_dropped():
+    def vertex(rng, i):
+        code = int(rng.integers(3))
+        return {"shape": "abc"[code], "a": 10 * code, "hot": np.eye(3)[code], "coarse": code > 0}
+
+    graphs = paths(vertex)
+    recodes = "it only recodes 'shape'"
+    assert left_out(graphs) == {"a": recodes, "hot": recodes}
+    surveys = [Survey.of(to_table([graph])) for graph in reversed(graphs)]
+    assert schema_of(reduce(Survey.merged, surveys)) == infer_schema(to_table(graphs))
+    for node in graphs[-1].nodes.values():  # it recodes in each graph, but not in one way
+        node["a"] = 20 - node["a"]
+    surveys[0] = Survey.of(to_table(graphs[-1:]))
+    assert left_out(graphs) == {"hot": recodes}
+    assert schema_of(reduce(Survey.merged, surveys)) == infer_schema(to_table(graphs))
+
+
+def test_two_graphs_are_too_few_to_show_a_recoding():
+    assert not left_out(paths(lambda rng, i: {"shape": "abcde"[i], "a": i / 2}, count=1))
+
+
+def test_one_hot_vectors_are_the_category_that_they_stand_for():
+    hot = GraphBatch(paths(lambda rng, i: {"f": np.eye(3)[i % 3]}))
+    named = GraphBatch(paths(lambda rng, i: {"f": "abc"[i % 3]}))
+    np.testing.assert_array_equal(hot[1].to_dense(), named[1].to_dense())
+
+
+def test_a_layout_from_gephi_does_not_count():
+    graphs = paths(lambda rng, i: {name: rng.random() for name in [*"rgbxy", "size", "age"]})
+    assert left_out(graphs) == dict.fromkeys([*"rgbxy", "size"], "a drawing hint")

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+import gq_dist as gq
 from gq_dist.errors import InputError
 from gq_dist.graphs.batch import GraphBatch
 from gq_dist.graphs.convert.objects import to_table
@@ -73,3 +74,25 @@ def with_values(*values):
 def test_bad_input_names_the_cause(graphs, message):
     with pytest.raises(InputError, match=message):
         to_table(graphs)
+
+
+def test_padding_is_dropped_when_asked_as_it_is_for_a_file(tmp_path):
+    stack = np.zeros((3, 4, 4))
+    stack[0, 0, 2] = stack[1, 3, 3] = 1
+    np.save(tmp_path / "stack.npy", stack)
+    for source in (stack, list(map(sparse.csr_array, stack)), tmp_path / "stack.npy"):
+        assert [graph.order for graph in gq.read(source)] == [4, 4, 4]
+        assert [graph.order for graph in gq.read(source, padded=True)] == [3, 4, 0]
+    assert gq.ingest(stack[..., None], tmp_path / "out", padded=True).orders().tolist() == [3, 4, 0]
+
+
+def test_the_attributes_of_a_whole_graph_are_metadata(tmp_path):
+    graphs = [nx.Graph(name="a", code="007", target=1.0, layout={}), nx.Graph(code="8")]
+    batch = gq.read(graphs)
+    assert batch.ids.tolist() == ["a", "1"]
+    assert {k: list(v) for k, v in batch.metadata.items()} == {
+        "code": ["007", "8"],
+        "target": ["1", ""],
+    }
+    assert gq.read(graphs, id_field="code").ids.tolist() == ["007", "8"]
+    assert gq.ingest(graphs, tmp_path / "out", id_field="code").ids.tolist() == ["007", "8"]
