@@ -35,6 +35,8 @@ class FileSource:
     id_field: str | None = None  # the metadata that replaces the ids of the jobs
     label: str = ""
     passed_over: Sequence[str] = ()  # files beside the inputs that hold no graphs
+    # Opens some of the inputs alone, where no file depends on another.
+    subset: "Callable[[Sequence[File]], FileSource] | None" = None
 
     @property
     def name(self) -> str:

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from itertools import groupby
 from pathlib import Path
 
 from gq_dist.errors import InputError
 from gq_dist.formats import ogb, tudataset
-from gq_dist.formats.edges.roles import with_companions
+from gq_dist.formats.edges.roles import is_of_vertices, with_companions
 from gq_dist.formats.files import File
 from gq_dist.formats.listing import Listing, listings
 from gq_dist.formats.matrices.layout import MATRIX_OR_EDGES
@@ -43,14 +44,21 @@ def _sources(listing: Listing, options: ReadOptions) -> list[FileSource]:
     if listing.named or not sources:
         others = replace(listing, files=[file for file in listing.files if file.name not in used])
         for name, run in groupby(_recognised(others, options), key=lambda entry: entry[1]):
-            reader = import_module(f"gq_dist.formats.{_READERS[name]}")
-            sources.append(reader.open_files([file for file, _ in run], options))
+            sources.append(_opened(name, [file for file, _ in run], options))
     if listing.named:
         return sources
     used = {file.name for source in sources for file in source.inputs}
     unread = [file.label for file in listing.files if file.name not in used and not is_note(file)]
     first = replace(sources[0], passed_over=unread)
     return [replace(first, label=listing.label)] if len(sources) == 1 else [first, *sources[1:]]
+
+
+def _opened(name: str, files: list[File], options: ReadOptions) -> FileSource:
+    reader = partial(import_module(f"gq_dist.formats.{_READERS[name]}").open_files, options=options)
+    together = name == "edges" or any(
+        file.suffix == ".cxl" or (name == "edgelist" and is_of_vertices(file)) for file in files
+    )
+    return replace(reader(files), subset=None if together else reader)
 
 
 def _datasets(listing: Listing, options: ReadOptions) -> list[FileSource]:

@@ -228,7 +228,7 @@ CASES = {
         "in.smi",
         20_000,
         lines("{1} m{0}\n".format),
-        lambda p: list(Chem.SmilesMolSupplier(str(p), titleLine=False)),
+        lambda p: molecules(p.read_text().splitlines()),
         smiles,
     ),
     "CSV, gzip": Case(
@@ -246,7 +246,7 @@ CASES = {
         "in.sdf",
         10_000,
         lines(lambda _, text: sd_record(text)),
-        lambda p: list(Chem.SDMolSupplier(str(p))),
+        lambda p: list(Chem.ForwardSDMolSupplier(str(p))),
         smiles,
     ),
     "TUDataset": Case("in", 50_000, write_tudataset, each(load_csv), networks, True),
