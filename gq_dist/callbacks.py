@@ -6,6 +6,8 @@ from typing import Any, NoReturn
 
 from gq_dist.errors import GQError, InputError
 
+_FLAGS = {"costs": "--costs", "aligner": "--aligner", "geometry": "--feature-map"}
+
 
 @dataclass(frozen=True)
 class Absent:
@@ -17,7 +19,7 @@ class Absent:
     def __call__(self, *arguments: Any) -> NoReturn:
         raise InputError(
             f"This model uses the function {self.name}, and a run stores no code. Give it again: "
-            f"gq.load(run, {self.option}=...) or --{self.option}."
+            f"gq.load(run, {self.option}=...) or {_FLAGS[self.option]}."
         )
 
 

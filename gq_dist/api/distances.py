@@ -89,12 +89,28 @@ def pairwise_distances(
     height = rows_at_once(first, len(columns))
     for start in range(0, max(len(rows), 1), height):
         some = np.arange(start, min(start + height, len(rows)))
-        counts = some if mirrored else np.full(len(some), len(columns))
-        i, j = np.repeat(some, counts), ranges(np.zeros_like(some), counts)[1]
-        found = _aligned(first, rows[i], second, columns[j], effort, rule, time_limit).distances
-        distances[i, j] = found
+        sides = first, rows, second, columns
+        distances[some] = distance_rows(sides, some, mirrored, effort, rule, time_limit)
         if mirrored:
-            distances[j, i] = found
+            distances[: start + len(some), some] += distances[some, : start + len(some)].T
+    return distances
+
+
+def distance_rows(
+    sides: tuple[GraphBatch, Integers, GraphBatch, Integers],
+    some: Integers,
+    below_diagonal: bool,
+    effort: Effort,
+    rule: Aligner,
+    time_limit: float | None,
+) -> Floats:
+    """Some rows of a matrix. With `below_diagonal` the rest of each is left 0."""
+    first, rows, second, columns = sides
+    counts = some if below_diagonal else np.full(len(some), len(columns))
+    i, j = np.arange(len(some)).repeat(counts), ranges(np.zeros_like(some), counts)[1]
+    distances = np.zeros((len(some), len(columns)))
+    found = _aligned(first, rows[some[i]], second, columns[j], effort, rule, time_limit)
+    distances[i, j] = found.distances
     return distances
 
 

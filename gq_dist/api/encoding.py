@@ -3,8 +3,10 @@
 from functools import cached_property
 from typing import Any
 
+from gq_dist.graphs.ragged import Integers
 from gq_dist.learn.labelling import Labelling
 from gq_dist.learn.shelf import MemoryShelf
+from gq_dist.quantize.sums import entropy
 
 
 class Encoding:
@@ -13,8 +15,8 @@ class Encoding:
     Those of a corpus are lazy arrays, read from disk as they are indexed.
     """
 
-    def __init__(self, labelling: Labelling, distortion: float) -> None:
-        self._labelling, self.distortion = labelling, distortion
+    def __init__(self, labelling: Labelling, distortion: float, sizes: Integers) -> None:
+        self._labelling, self.distortion, self.rate = labelling, distortion, entropy(sizes)
 
     @cached_property
     def labels(self) -> Any:
@@ -36,7 +38,8 @@ class Encoding:
         return len(self._labelling)
 
     def __repr__(self) -> str:
-        return f"Encoding({len(self):,} graphs, distortion={self.distortion:.6g})"
+        figures = f"distortion={self.distortion:.6g}, rate={self.rate:.3g} bits"
+        return f"Encoding({len(self):,} graphs, {figures})"
 
 
 _EAGER = 1 << 20  # values; so few are more useful as a NumPy array

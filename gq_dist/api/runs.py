@@ -1,11 +1,11 @@
-"""Fits and encodings that live in an output, so that they survive being killed."""
+"""Fits that live in an output, so that they survive being killed."""
 
 from __future__ import annotations
 
 import tempfile
-from dataclasses import asdict
 from pathlib import Path
 
+from gq_dist.api.reports import write_fit_report
 from gq_dist.api.resources import Resources
 from gq_dist.api.sources import OWN_CORPUS, Source, record_corpus
 from gq_dist.corpus.ingest import check_strictly
@@ -23,7 +23,7 @@ from gq_dist.runtime.output import claim_output
 def fit_run(
     resources: Resources, source: Source, settings: Settings, path: Path, overwrite: bool
 ) -> None:
-    job = {"kind": KIND, "input": source.fingerprint, **asdict(settings)}
+    job = {"kind": KIND, "input": source.fingerprint, **settings.to_dict()}
     with claim_output(path, job, overwrite) as output:
         if output.finished:
             verify_run(path)
@@ -36,13 +36,18 @@ def fit_run(
         with source.opened(resources, output.path) as corpus:
             chosen = settings.for_job(len(corpus), corpus.vertex_count)
             record_corpus(corpus, output)
-            with resources.data(corpus, corpus.schema) as data:
+            with (
+                resources.data(corpus, settings.schema_for(corpus.schema)) as data,
+                resources.history.kept_in(output, chosen.to_dict()),
+            ):
                 space = space_for(data, chosen)
                 resources.listener(Note(describe_job(data, chosen)))
                 if is_long(data) and not output.resumed:
                     resources.listener(Note(pilot(data, space, chosen)))
                 shelves = FolderShelf(output.work), labels_shelf(output.path)
-                fitting.fit(data, space, chosen, *shelves).write(output.path)
+                model = fitting.fit(data, space, chosen, *shelves)
+                model.write(output.path)
+                write_fit_report(model, data, output.path, "Codebook")
         output.finish()
 
 
@@ -56,7 +61,7 @@ def estimate_run(resources: Resources, source: Source, settings: Settings) -> st
     with (
         tempfile.TemporaryDirectory(prefix=".gq-work-") as folder,
         source.opened(resources, Path(folder)) as corpus,
-        resources.data(corpus, corpus.schema) as data,
+        resources.data(corpus, settings.schema_for(corpus.schema)) as data,
     ):
         chosen = settings.for_job(len(data), data.vertices)
         return f"{describe_job(data, chosen)}\n{pilot(data, space_for(data, chosen), chosen)}"

@@ -12,6 +12,11 @@ def show(*paragraphs: str) -> None:
     print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
+def warn(text: str) -> None:
+    """What qualifies a result, even under --quiet, without becoming part of it."""
+    print(printable(text), file=sys.stderr, flush=True)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 

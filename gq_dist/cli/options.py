@@ -65,4 +65,10 @@ Run = Annotated[Path, path_argument("RUN", "A folder that gq fit wrote.")]
 Labels = Annotated[
     Path, path_option("-o", "--output", text="Where to write: .csv, .parquet or .zarr.")
 ]
+GraphFile = Annotated[
+    Path, path_option("-o", "--output", text="Where to write, in a format that gq decode writes.")
+]
+Expected = Annotated[
+    bool, option("--expected", text="Keep every vertex and edge, with its share of members.")
+]
 Overwrite = Annotated[bool, option("--overwrite", text="Start afresh, and replace the output.")]

@@ -7,24 +7,29 @@ from textwrap import indent
 
 import numpy as np
 
+from gq_dist.api.reports import REPORT_FILE
 from gq_dist.cli.console import counted, table
 from gq_dist.cli.corpus_summary import own_corpus, rejected
 from gq_dist.graphs.graph import Graph
+from gq_dist.learn.audit import Audit
 from gq_dist.learn.model import Model
+from gq_dist.quantize.sums import shares_of
 
+_STEPS = {"lloyd": "Lloyd iteration", "sgg": "SGG step", "medoids": "medoid iteration"}
 _CLUSTERS_SHOWN, _CHANNELS_SHOWN = 20, 3
 
 
 def of_run(model: Model, path: Path, everything: bool = False) -> str:
     settings, steps = model.settings, len(model.state.history)
-    method = counted(steps, "Lloyd iteration" if settings.method == "lloyd" else "SGG step")
+    method = counted(steps, _STEPS[settings.method])
     lines = [
         f"{path}: {counted(settings.k, 'cluster')} of {counted(len(model.labelling), 'graph')}, "
         f"from {method} with seed {settings.seed}",
         "",
         *_clusters(model, everything),
         "",
-        f"Distortion: {model.distortion:.6g} (the mean squared distance to the code graph)",
+        f"Distortion: {model.distortion:.6g} (the mean {model.measure} to the code graph)",
+        rate_of(model.rate, settings.k),
     ]
     if model.excess is not None:
         lines.append(
@@ -37,6 +42,37 @@ def of_run(model: Model, path: Path, everything: bool = False) -> str:
     return "\n".join(lines)
 
 
+def of_audit(audit: Audit, everything: bool) -> str:
+    sampled = np.flatnonzero(audit.members)
+    worst_first = np.argsort(-shares_of(audit.offsets, audit.radii)[sampled], kind="stable")
+    shown = sampled[worst_first][: None if everything else _CLUSTERS_SHOWN]
+    columns = audit.offsets, audit.chance_offsets, audit.radii
+    rows = [
+        (
+            f"{j}",
+            f"{audit.members[j]:,}",
+            *("-" if np.isnan(c[j]) else f"{c[j]:.3g}" for c in columns),
+        )
+        for j in shown.tolist()
+    ]
+    lines = [
+        f"Nearest neighbour: {audit.misplaced:,} of {counted(audit.sampled, 'sampled graph')} "
+        "have a nearer code graph than their own.",
+        f"The sample's distortion is {audit.excess:+.2%} against a full search at best effort.",
+        "",
+        "Centroid: each code graph's distance from the centroid of its sampled members, what",
+        "sampling alone would make it, and its members' own typical distance.",
+        *table([("cluster", "sampled", "offset", "by chance", "radius"), *rows], 5),
+    ]
+    hidden = len(sampled) - len(shown)
+    return "\n".join(lines + [f"... and {hidden:,} nearer ones"] * (hidden > 0))
+
+
+def rate_of(entropy: float, k: int) -> str:
+    fixed = f"{np.log2(k):.3g} at a fixed length"
+    return f"Rate: {entropy:.3g} bits a graph (the labels' entropy; {fixed})"
+
+
 def after_fit(run: Path) -> str:
     name = shlex.quote(str(run))
     commands = [
@@ -44,7 +80,7 @@ def after_fit(run: Path) -> str:
         (f"gq encode {name} INPUT -o new.csv", "the same for new graphs"),
         (f"gq info {name} --all", "every cluster, and the schema"),
     ]
-    return "Next:\n" + "\n".join(
+    return f"Report: {run / REPORT_FILE}\n\nNext:\n" + "\n".join(
         f"  {line}" for line in table([(a, f"# {b}") for a, b in commands], 0)
     )
 
@@ -58,6 +94,9 @@ def _clusters(model: Model, everything: bool) -> list[str]:
         code = model.codebook.codes[j]
         figures = f"{j}", f"{model.sizes[j]:,}", f"{model.distortions[j]:.4g}", f"{code.order}"
         rows.append((*figures, *_content(code)))
+    if model.settings.method == "medoids":
+        ids = model.labelling.column("ids")[np.asarray(model.codebook.codes.positions)[by_size]]
+        rows = [(*row, name) for row, name in zip(rows, ["medoid", *ids], strict=True)]
     hidden = len(model.sizes) - len(by_size)
     return table(rows, 4) + [f"... and {hidden:,} smaller clusters"] * (hidden > 0)
 

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gq_dist.graphs.decoding import decoded
-from gq_dist.graphs.features import Floats, number_label
+from gq_dist.graphs.features import Floats
 from gq_dist.graphs.graph import Graph
 from gq_dist.graphs.ragged import Integers
 from gq_dist.graphs.schema import Attribute, Schema
-from gq_dist.graphs.table import Categories, Column, Domain, GraphTable
+from gq_dist.graphs.table import Categories, Column, Domain, GraphTable, number_label
 
 Kind = Literal["molecule", "network", "heat map"]
 

@@ -31,6 +31,7 @@ class GraphBatch(Sequence[Graph]):
     vertex_names: Categories | None
     rejected: Sequence[Any] = ()  # the records that a reader skipped
     unmatched: Sequence[str] = ()  # what a joined table of metadata did not match
+    positions: Integers | None = None  # where a learning loop took these graphs from
     keep_salts = False  # how a reader took molecules; a model reads new files the same way
 
     def __init__(self, graphs: Iterable[Any], schema: Schema | None = None) -> None:
@@ -60,7 +61,7 @@ class GraphBatch(Sequence[Graph]):
 
     @cached_property
     def prepared(self) -> Prepared:
-        """Deferred only for bare features, since a driver seldom aligns its code graphs."""
+        """Deferred for bare features and by `take`: a driver seldom aligns its code graphs."""
         return prepare(self.features)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -103,7 +104,7 @@ class GraphBatch(Sequence[Graph]):
     def metadata(self) -> dict[str, Texts]:
         """Class labels, splits and other columns, with "" where a graph has no value."""
         columns = {} if self.table is None else self.table.metadata
-        return {name: np.array([*c.labels, ""], object)[c.codes] for name, c in columns.items()}
+        return {name: column.texts() for name, column in columns.items()}
 
     def under(self, schema: Schema) -> GraphBatch:
         """These graphs with the features that `schema` gives them."""
@@ -118,9 +119,25 @@ class GraphBatch(Sequence[Graph]):
     def take(self, graphs: ArrayLike) -> GraphBatch:
         chosen = np.asarray(graphs, np.int64)
         batch = self.from_features(self.features.take(chosen), self.schema, self._names_of(chosen))
-        batch.prepared, batch.keep_salts = prepare(batch.features), self.keep_salts
+        batch.keep_salts = self.keep_salts
+        if self.positions is not None:
+            batch.positions = self.positions[chosen]
         if self.table is not None:
             batch.table = self.table.take(chosen)
+        return batch
+
+    def followed_by(self, other: GraphBatch) -> GraphBatch:
+        """Both are under one schema."""
+        counts = [int(each.features.vertex_offsets[-1]) for each in (self, other)]
+        batch = self.from_features(
+            Features.concatenate([self.features, other.features]),
+            self.schema.united(other.schema),
+            join_categories([self.vertex_names, other.vertex_names], counts),
+        )
+        if self.table is not None and other.table is not None:
+            batch.table = GraphTable.concatenate([self.table, other.table])
+        if self.positions is not None and other.positions is not None:
+            batch.positions = np.append(self.positions, other.positions)
         return batch
 
     def _names_of(self, graphs: Integers) -> Categories | None:
@@ -137,7 +154,9 @@ class GraphBatch(Sequence[Graph]):
     def __getitem__(self, index: slice | list[int] | Integers) -> GraphBatch: ...
     def __getitem__(self, index: Any) -> Graph | GraphBatch:
         if not isinstance(index, int | np.integer):
-            return self.take(np.arange(len(self))[index])
+            batch = self.take(np.arange(len(self))[index])
+            batch.prepared = prepare(batch.features)
+            return batch
         one = np.array([range(len(self))[index]])
         record = None if self.table is None else self.table.take(one)
         return Graph(self.features.take(one), self.schema, record, self._names_of(one))

@@ -61,7 +61,7 @@ def decoded(graph: Graph, discrete: bool = True) -> Decoded:
     kept, linked = np.ones(graph.order, np.bool_), edges.shares > 0
     if discrete and not graph.schema.is_positional:
         counted = np.where(directed | (ends[:, 0] == ends[:, 1]), 1, 2) * edges.gains
-        kept = _best_vertices(vertices.gains, ends[counted > 0], counted[counted > 0])
+        kept = best_vertices(vertices.gains, ends[counted > 0], counted[counted > 0])
         linked = (counted > 0) & kept[ends].all(axis=1)
     places, links = places[kept], np.flatnonzero(linked)
     table = GraphTable(
@@ -183,7 +183,7 @@ def _likeliest(attribute: Attribute, found: Any, shares: Floats) -> tuple[Catego
     return Categories.of(labels[at] for at in best.tolist()), gains
 
 
-def _best_vertices(own: Floats, ends: Integers, links: Floats) -> NDArray[np.bool_]:
+def best_vertices(own: Floats, ends: Integers, links: Floats) -> NDArray[np.bool_]:
     """The set that gains most, where a link's gain needs both of its ends: a minimum cut."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import breadth_first_order, maximum_flow

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from gq_dist.callbacks import call
 from gq_dist.errors import InputError
+from gq_dist.graphs.kinds import required_numbers
 from gq_dist.graphs.limits import MAX_MAGNITUDE
 from gq_dist.graphs.ragged import Integers, join_offsets, offsets_of, owners, select
 from gq_dist.graphs.schema import Attribute, Schema, channel_key
@@ -124,38 +125,13 @@ def column_for(table: GraphTable, attribute: Attribute) -> Column:
             return Categories(np.full(count, -1, np.int32), ())
         return np.full((count, attribute.width), np.nan)
     if attribute.kind == "category":
-        return column if isinstance(column, Categories) else numbers_as_labels(column)
-    if isinstance(column, Categories):
-        return _labels_as_numbers(column, attribute, named)
+        return Categories.of_column(column)
+    column = required_numbers(column, attribute.width, named)
     if column.shape[1] != attribute.width and attribute.kind != "tensor":
         raise InputError(
             f"The {named} has {column.shape[1]} number(s) here and {attribute.width} in the schema."
         )
     return column
-
-
-def numbers_as_labels(column: Floats) -> Categories:
-    """A reader cannot know that 6 is a label and no quantity; the schema does."""
-    present = ~np.isnan(column).any(axis=1)
-    distinct, inverse = np.unique(column[present], axis=0, return_inverse=True)
-    codes = np.full(len(column), -1, np.int32)
-    codes[present] = inverse.ravel()
-    return Categories(codes, tuple(",".join(map(number_label, row)) for row in distinct.tolist()))
-
-
-def number_label(number: float) -> str:
-    """The label of a number that is used as a category: 6 and 6.0 are the same label."""
-    return str(int(number)) if number.is_integer() else repr(number)
-
-
-def _labels_as_numbers(column: Categories, attribute: Attribute, named: str) -> Floats:
-    try:
-        numbers = np.array([*column.labels, "nan"], np.float64)
-    except ValueError as error:
-        raise InputError(f"The {named} is a number in the schema: {error}.") from None
-    if attribute.width != 1 or not np.isfinite(numbers[:-1]).all():
-        raise InputError(f"The {named} must be {attribute.width} finite number(s).")
-    return numbers[column.codes, None]
 
 
 def _extended(attribute: Attribute, column: Column, schema: Schema) -> Attribute:

@@ -10,10 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from gq_dist.callbacks import Absent, name_of
 from gq_dist.errors import InputError, non_negative
-from gq_dist.graphs.features import Floats, feature_vector, number_label
+from gq_dist.graphs.features import Floats, feature_vector
 from gq_dist.graphs.limits import MAX_MAGNITUDE
 from gq_dist.graphs.schema import Attribute, Schema
+from gq_dist.graphs.table import number_label
 
 _ROUNDING = 1e-9  # of a kernel table's largest entry
 
@@ -33,6 +35,15 @@ class Geometry:
     feature_maps: Mapping[str, Any] = field(default_factory=dict)
     kernels: Mapping[str, Mapping[Any, Any]] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        try:
+            self.to_dict()
+        except (AttributeError, TypeError, ValueError):
+            raise InputError(
+                "A geometry maps attributes' names to numbers (weights), to functions or tables of "
+                "vectors (feature_maps), and to tables of numbers (kernels)."
+            ) from None
+
     def applied(self, schema: Schema) -> Schema:
         if schema.is_positional and (self.weights or self.feature_maps or self.kernels):
             raise InputError("Dense tensors are taken as they are; scale or map their channels.")
@@ -48,10 +59,37 @@ class Geometry:
                 attributes[at] = change(attributes[at], value)
         return replace(schema, attributes=tuple(attributes))
 
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values for JSON. Of a function it keeps the name."""
+        kernels: dict[str, Any] = {name: {} for name in self.kernels}
+        for name, table in self.kernels.items():
+            for (a, b), product in pair_table(table).items():
+                kernels[name].setdefault(a, {})[b] = float(product)
+        maps = {
+            name: name_of(given)
+            if callable(given)
+            else {label_of(a): np.ravel(vector).tolist() for a, vector in given.items()}
+            for name, given in self.feature_maps.items()
+        }
+        weights = {name: float(weight) for name, weight in self.weights.items()}
+        return {"weights": weights, "feature_maps": maps, "kernels": kernels}
 
-def schema_with(geometry: Geometry | None, schema: Schema) -> Schema:
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Geometry:
+        maps = {
+            name: Absent(given, "geometry") if isinstance(given, str) else given
+            for name, given in stored.get("feature_maps", {}).items()
+        }
+        return cls(**{**stored, "feature_maps": maps})
+
+
+def check_geometry(geometry: Any) -> None:
     if not isinstance(geometry, Geometry | None):
         raise InputError(f"geometry must be a gq.Geometry, not {geometry!r:.80}.")
+
+
+def schema_with(geometry: Geometry | None, schema: Schema) -> Schema:
+    check_geometry(geometry)
     return schema if geometry is None else geometry.applied(schema)
 
 
@@ -116,10 +154,7 @@ def _with_kernel(attribute: Attribute, table: Mapping[Any, Any]) -> Attribute:
     pairs, named = pair_table(table), f"The kernel of {attribute.name!r}"
     labels = sorted({a for a, _ in pairs})
     _require_overlap(attribute, labels)
-    try:
-        products = np.array([[pairs.get((a, b), a == b) for b in labels] for a in labels], float)
-    except (TypeError, ValueError):
-        raise InputError(f"{named} must hold numbers.") from None
+    products = np.array([[pairs.get((a, b), a == b) for b in labels] for a in labels], float)
     slack = _ROUNDING * np.abs(products).max()
     if not np.abs(products - products.T).max() <= slack:
         raise InputError(f"{named} must be finite and symmetric.")

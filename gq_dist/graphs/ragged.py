@@ -1,5 +1,7 @@
 """Flat arrays cut into items by offsets: item i is `flat[offsets[i]:offsets[i + 1]]`."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -33,3 +35,18 @@ def select(offsets: Integers, items: Integers) -> tuple[Integers, Integers]:
 def join_offsets(parts: list[Integers]) -> Integers:
     """The offsets of several ragged arrays laid end to end."""
     return offsets_of(np.concatenate([part[1:] - part[:-1] for part in parts]))
+
+
+def ranks_within(groups: Integers, *keys: NDArray[Any]) -> Integers:
+    """Each item's place within its group, by `keys` or else as it stands. `groups` is sorted."""
+    ranks = np.empty(len(groups), np.int64)
+    order = np.lexsort((*keys[::-1], groups))
+    ranks[order] = np.arange(len(groups)) - np.searchsorted(groups, groups)
+    return ranks
+
+
+def pairs_by_key(keys: Integers, others: Integers) -> tuple[Integers, Integers]:
+    """The positions of each key and of each equal one in `others`, which is sorted."""
+    starts = np.searchsorted(others, keys)
+    counts = np.searchsorted(others, keys, side="right") - starts
+    return np.arange(len(keys)).repeat(counts), ranges(starts, counts)[1]

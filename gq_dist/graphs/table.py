@@ -227,6 +227,3 @@ def join_columns(groups: Sequence[Mapping], counts: Sequence[int]) -> dict:
 
 def width_error(name: str, ours: int, theirs: int) -> InputError:
     return InputError(f"Attribute {name!r} is {ours} number(s) here and {theirs} there.")
-
-
-_join_columns = join_columns

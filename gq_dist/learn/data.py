@@ -10,7 +10,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from gq_dist.errors import InputError
 from gq_dist.graphs.batch import GraphBatch
+from gq_dist.graphs.features import Floats
+from gq_dist.graphs.limits import MAX_MAGNITUDE
 from gq_dist.graphs.ragged import Integers
 from gq_dist.graphs.schema import Schema
 from gq_dist.graphs.table import Texts
@@ -37,6 +40,20 @@ class Part(NamedTuple):
     rows: Integers
     positions: Integers
     corpus: Corpus | None = None
+    all_weights: Floats | None = None  # of the whole data
+
+    @property
+    def weights(self) -> Floats:
+        if self.all_weights is None:
+            return np.ones(len(self.rows))
+        return self.all_weights[self.positions]
+
+    def own_graphs(self) -> GraphBatch:
+        """Without the others in `graphs`, and knowing where they came from."""
+        graphs = self.graphs.take(self.rows) if self.corpus is None else self.graphs
+        if graphs.positions is None:
+            graphs.positions = self.positions
+        return graphs
 
     @property
     def ids(self) -> Texts:
@@ -61,6 +78,7 @@ class Data:
     schema: Schema
     executor: Executor = field(default_factory=InlineExecutor)
     listener: Listener = ignore
+    weights: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.source)
@@ -87,6 +105,20 @@ class Data:
         firsts = starts[np.flatnonzero(np.diff(self._cells_before(starts) // size, prepend=-1))]
         return [range(a, b) for a, b in pairwise([*firsts.tolist(), len(self)])]
 
+    def weighted(self, weights: Any) -> Data:
+        """A graph of weight 2 counts as two copies do."""
+        if weights is None:
+            return self
+        try:
+            numbers = np.array(weights, np.float64)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"Weights must be numbers: {error}.") from None
+        if numbers.shape != (len(self),):
+            raise InputError(f"There are {len(self):,} graphs, and {numbers.size:,} weight(s).")
+        if not (numbers.min() >= 0 and 0 < numbers.max() <= MAX_MAGNITUDE):
+            raise InputError("Weights must be finite, not negative, and not all 0.")
+        return replace(self, weights=numbers)
+
     def split(self, positions: Integers) -> list[Integers]:
         """Shares of some graphs: no larger than a partition, and worth the cost of a task."""
         cells = len(positions) * self.cells // len(self)
@@ -95,8 +127,7 @@ class Data:
         return np.array_split(positions, min(rounds * workers, len(positions)))
 
     def gather(self, positions: Integers) -> GraphBatch:
-        part = _load(self.source, self.schema, positions)
-        return part.graphs.take(part.rows) if part.corpus is None else part.graphs
+        return _load(self.source, self.schema, positions).own_graphs()
 
     def draw(self, size: int, random: np.random.Generator) -> Integers:
         """Sorted positions of `size` graphs, each as likely as any other.
@@ -113,16 +144,19 @@ class Data:
         starts = random.integers(lengths)
         return np.sort(bounds[stratum] + (starts[stratum] + along) % lengths[stratum])
 
-    def sample(self, count: int, random: np.random.Generator) -> Data:
+    def sample(self, count: int, random: np.random.Generator, raw: bool = True) -> Data:
         """Some graphs in random order, in memory, whose tasks still run on the workers."""
-        graphs = self.gather(random.choice(len(self), min(count, len(self)), replace=False))
-        graphs.table = None  # raw values would only weigh on every message
-        return replace(self, source=graphs, listener=ignore)
+        positions = random.choice(len(self), min(count, len(self)), replace=False)
+        graphs = self.gather(positions)
+        if not raw:  # they would only weigh on every message
+            graphs.table = None
+        weights = None if self.weights is None else self.weights[positions]
+        return replace(self, source=graphs, listener=ignore, weights=weights)
 
     def map(
         self, stage: str, task: Callable[[Part, Any], Result], parts: Sequence[Rows], shared: Any
     ) -> Iterator[Result]:
-        return self.executor.map(stage, _run, parts, (self.source, self.schema, task, shared))
+        return self.executor.map(stage, _run, parts, self._with(task, shared))
 
     def reduce(
         self,
@@ -142,8 +176,10 @@ class Data:
                 self.listener(Advanced(stage, done, total))
 
         advance(range(0))
-        everything = self.source, self.schema, task, shared
-        return self.executor.reduce(stage, _run, parts, everything, combine, advance)
+        return self.executor.reduce(stage, _run, parts, self._with(task, shared), combine, advance)
+
+    def _with(self, task: Callable[[Part, Any], Any], shared: Any) -> tuple[Any, ...]:
+        return self.source, self.schema, self.weights, task, shared
 
     def _cells_before(self, positions: Integers) -> Integers:
         if isinstance(self.source, GraphBatch):
@@ -152,9 +188,9 @@ class Data:
         return self.source.cells_before(positions)
 
 
-def _run(positions: Rows, shared: tuple[Any, Schema, Callable[[Part, Any], Result], Any]) -> Result:
-    source, schema, task, arguments = shared
-    return task(_load(source, schema, positions), arguments)
+def _run(positions: Rows, shared: tuple[Any, ...]) -> Any:
+    source, schema, weights, task, arguments = shared
+    return task(_load(source, schema, positions)._replace(all_weights=weights), arguments)
 
 
 def _load(source: GraphBatch | Corpus, schema: Schema, positions: Rows) -> Part:

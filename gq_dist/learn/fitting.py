@@ -13,12 +13,12 @@ from gq_dist.learn.labelling import label_all
 from gq_dist.learn.model import Model
 from gq_dist.learn.seeding import seeds
 from gq_dist.learn.settings import Settings
-from gq_dist.learn.shelf import MemoryShelf, Shelf
-from gq_dist.learn.spaces import all_channels, all_names
+from gq_dist.learn.shelf import Shelf
+from gq_dist.learn.spaces import covering
 from gq_dist.learn.starts import best_start, given_codes
 from gq_dist.learn.state import State
 from gq_dist.learn.training import Training
-from gq_dist.quantize.space import MeanSpace
+from gq_dist.quantize.space import Space
 from gq_dist.runtime.events import Note
 
 _FINAL = "final"
@@ -26,7 +26,7 @@ _FINAL = "final"
 
 def fit(
     data: Data,
-    space: MeanSpace,
+    space: Space,
     settings: Settings,
     work: Shelf,
     labels: Shelf,
@@ -43,22 +43,19 @@ def fit(
 
 
 def first_step(
-    data: Data, space: MeanSpace, settings: Settings, labels: Shelf, init: GraphBatch | None
+    data: Data, space: Space, settings: Settings, labels: Shelf, init: GraphBatch | None
 ) -> Model:
     """A model of one SGG step on all of `data`."""
-    training = Training(data, space, settings, MemoryShelf())
+    training = Training(data, space, settings, labels)
     codes = seeds(training) if init is None else given_codes(training, init)
     return _one_step(training, State(training.codebook(codes)), labels)
 
 
 def step_further(model: Model, data: Data, labels: Shelf) -> Model:
     """`model` after one more SGG step, on graphs that may bring new labels or vertex names."""
-    codes, schema = model.codebook.codes, all_channels(data)
-    names = all_names(data, codes) if model.space.aligner.aligned else ()
-    space = replace(model.space, schema=schema, names=names)
-    training = Training(data, space, model.settings, MemoryShelf())
-    features = space.codes_from(codes, np.arange(len(codes))) if names else codes.features
-    state = replace(model.state, codebook=training.codebook(features, model.state))
+    space, codes = covering(model.space, model.codebook.codes, data)
+    training = Training(data, space, model.settings, labels)
+    state = replace(model.state, codebook=training.codebook(codes, model.state))
     return replace(_one_step(training, state, labels), keep_salts=model.keep_salts)
 
 
@@ -81,5 +78,5 @@ def labelled(training: Training, state: State, excess: float | None, shelf: Shel
     if not sizes.all():
         empty = k - np.count_nonzero(sizes)
         training.data.listener(Note(f"{empty:,} cluster(s) are empty: too few graphs differ."))
-    figures = tally.distortion, sizes, tally.costs.dense(k) / np.maximum(sizes, 1), excess
+    figures = tally.distortion, sizes, tally.distortions(k), excess
     return Model(training.settings, training.space, state, labelling, *figures, keep_salts)

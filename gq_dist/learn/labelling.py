@@ -64,7 +64,7 @@ def column_of(bundle: tuple[Arrays, Header], name: str) -> NDArray[Any]:
         mappings = (places[start:stop] for start, stop in pairwise(arrays["offsets"].tolist()))
         return np.fromiter(mappings, object, len(arrays["labels"]))
     if name == "distances":
-        return np.sqrt(arrays["costs"])
+        return arrays["costs"] if header.get("edits") else np.sqrt(arrays["costs"])
     return np.array(header[name] if name == "ids" else arrays[name], _TYPES[name])
 
 
@@ -113,15 +113,15 @@ def label_all(
 
 def _label(part: Part, request: _Request) -> Tally:
     codebook, shelf, graphs = request.codebook, request.shelf, part.graphs
-    orders = graphs.prepared.orders[part.rows]
+    orders, losses = graphs.prepared.orders[part.rows], codebook.aligner.losses
     if shelf.has(part.name):
         arrays, _ = shelf.get(part.name)
-        return Tally.of(arrays["labels"], arrays["costs"], orders)
+        return Tally.of(arrays["labels"], losses(arrays["costs"]), orders, part.weights)
     encoded = Encoded.of(graphs, codebook.codes, codebook.nearest(graphs, part.rows))
     arrays = {"labels": encoded.labels.astype(np.int32), "costs": encoded.costs}
     if request.mappings:
         arrays |= {"offsets": encoded.offsets, "places": encoded.places.astype(np.int16)}
     positions = [int(part.positions[0]), int(part.positions[-1]) + 1]
-    ids = part.ids.tolist()
-    shelf.put(part.name, arrays, {"positions": positions, "stamp": request.stamp, "ids": ids})
-    return Tally.of(encoded.labels, encoded.costs, orders)
+    header = {"positions": positions, "stamp": request.stamp, "ids": part.ids.tolist()}
+    shelf.put(part.name, arrays, {**header, "edits": True} if codebook.aligner.costs else header)
+    return Tally.of(encoded.labels, losses(encoded.costs), orders, part.weights)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,10 +17,11 @@ from gq_dist.graphs.schema import Schema
 from gq_dist.learn.labelling import Labelling
 from gq_dist.learn.settings import Settings
 from gq_dist.learn.shelf import FolderShelf
+from gq_dist.learn.spaces import space_of
 from gq_dist.learn.state import State
 from gq_dist.locations import as_path, make_folder
 from gq_dist.quantize.encoder import Codebook
-from gq_dist.quantize.space import MeanSpace
+from gq_dist.quantize.space import Space
 from gq_dist.quantize.sums import entropy
 from gq_dist.runtime.output import claim_output, require_finished
 from gq_dist.runtime.storage import StrPath, check_format, read_arrays, write_arrays
@@ -33,7 +34,7 @@ MODEL_FILE, LABELS_FOLDER = "model.npz", "labels"
 @dataclass(frozen=True, eq=False)
 class Model:
     settings: Settings
-    space: MeanSpace
+    space: Space
     state: State
     labelling: Labelling  # of the training graphs
     distortion: float
@@ -45,6 +46,10 @@ class Model:
     @property
     def codebook(self) -> Codebook:
         return self.state.codebook
+
+    @property
+    def measure(self) -> str:
+        return self.space.aligner.measure
 
     @property
     def rate(self) -> float:
@@ -71,13 +76,17 @@ class Model:
                 output.finish()
 
     @classmethod
-    def load(cls, path: StrPath) -> Model:
+    def load(cls, path: StrPath, **functions: Any) -> Model:
+        """`functions` are the settings that hold a user's code, which a run lacks."""
         require_finished(path, KIND)
         folder = as_path(path).resolve()
         arrays, header = read_arrays(folder / MODEL_FILE)
         check_format(header, FORMAT, VERSION, path)
-        settings, schema = Settings(**header["settings"]), Schema.from_dict(header["schema"])
-        space = MeanSpace(settings.aligner, schema, tuple(header["names"]))
+        settings = Settings.from_dict(header["settings"]).with_functions(**functions)
+        schema = Schema.from_dict(header["schema"])
+        if functions.get("geometry") is not None:
+            schema = settings.schema_for(schema)
+        space = space_of(settings, schema, tuple(header["names"]), header.get("moving"))
         shelf = FolderShelf(folder / LABELS_FOLDER)
         return cls(
             settings,
@@ -98,9 +107,10 @@ class Model:
         return arrays, header | {
             "format": FORMAT,
             "version": VERSION,
-            "settings": asdict(self.settings),
+            "settings": self.settings.to_dict(),
             "schema": self.space.schema.to_dict(),
             "names": list(self.space.names),
+            "moving": getattr(self.space, "moving", None),
             "labels_stamp": self.labelling.stamp,
             "distortion": self.distortion,
             "excess": self.excess,

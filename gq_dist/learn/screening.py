@@ -27,7 +27,7 @@ def needs_screen(settings: Settings, graphs: int) -> bool:
 
 
 def _worth_measuring(settings: Settings, graphs: int) -> bool:
-    return not settings.aligned and settings.effort != "exact" and graphs >= _FEWEST_GRAPHS
+    return settings.aligner.searches and settings.effort != "exact" and graphs >= _FEWEST_GRAPHS
 
 
 def members_wanted(k: int, graphs: int) -> int:
@@ -46,7 +46,7 @@ def screened_codebook(
 
     The last codebook's race sorts some graphs into regions; at first the code graphs have to do.
     """
-    k, sample = len(codes), data.sample(CHECKED, random)
+    k, sample = len(codes), data.sample(CHECKED, random, settings.needs_raw)
     assert isinstance(sample.source, GraphBatch)
     scale, found = scale_of(sample.source), None
     if last is not None:
@@ -82,7 +82,8 @@ def final_codebook(data: Data, last: Codebook, settings: Settings) -> tuple[Code
     if needs_screen(settings, len(data)):
         members = max(1, min(8, len(data) // (50 * members_wanted(k, len(data)))))
         codebook = screened_codebook(data, last.codes, last, settings, random, members)
-    sample = data.sample(min(max(CHECKED, len(data) // 200), _MOST_CHECKED), random)
+    count = min(max(CHECKED, len(data) // 200), _MOST_CHECKED)
+    sample = data.sample(count, random, settings.needs_raw)
     least = total_cost(sample, replace(codebook, race=full_search(k)))
 
     def excess_of(width: int, care: float) -> float:

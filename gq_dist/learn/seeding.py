@@ -6,7 +6,9 @@ distortion most. Rounds grow with the codebook, so thousands of seeds take a few
 
 import numpy as np
 
-from gq_dist.graphs.features import Features
+from gq_dist.graphs.batch import GraphBatch
+from gq_dist.graphs.features import Floats
+from gq_dist.learn.data import Data
 from gq_dist.learn.tasks import cost_matrix
 from gq_dist.learn.training import Training
 from gq_dist.runtime.events import Advanced
@@ -20,7 +22,7 @@ def seeding_alignments(k: int, sample: int) -> int:
     return k * sample * min(_TRIALS, max(1, _ALIGNMENTS // (k * sample)))
 
 
-def seeds(training: Training) -> Features:
+def seeds(training: Training) -> GraphBatch:
     """They repeat a graph only if the sample has fewer than k different ones."""
     sample, settings, shelf = training.sample, training.settings, training.shelf
     k, name = settings.k, f"seeds-{training.start}"
@@ -34,7 +36,7 @@ def seeds(training: Training) -> Features:
         training.data.listener(Advanced("Seeding", len(chosen), k, "seeds"))
         random = settings.random("seeds", training.start, len(chosen))
         wanted = min(max(1, len(chosen) // 4), _MOST_PER_ROUND, k - len(chosen))
-        weights = costs if chosen else np.ones(len(sample))
+        weights = costs if chosen else _first_weights(sample)
         count = min(wanted * trials, int(np.count_nonzero(weights)))
         candidates = random.choice(len(sample), count, replace=False, p=weights / weights.sum())
         offers = cost_matrix(sample, sample.gather(candidates), settings.aligner).T.copy()
@@ -43,7 +45,13 @@ def seeds(training: Training) -> Features:
             if costs[candidates[best]] > 0:
                 chosen.append(int(candidates[best]))
                 costs = np.minimum(costs, offers[best])
+                costs[candidates[best]] = 0  # which a user's costs or aligner may not find
         if len(chosen) >= _SAVED_FROM:
             shelf.put(name, {"chosen": np.array(chosen), "costs": costs}, {})
     training.data.listener(Advanced("Seeding", k, k, "seeds"))
     return training.space.codes_from(sample.gather(np.resize(chosen, k)), np.arange(k))
+
+
+def _first_weights(sample: Data) -> Floats:
+    weighted = sample.weights is not None and sample.weights.any()
+    return sample.weights if weighted else np.ones(len(sample))  # type: ignore[return-value]

@@ -9,11 +9,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from gq_dist.graphs.features import Floats
+from gq_dist.graphs.packing import under, within
 from gq_dist.graphs.ragged import Integers
+from gq_dist.learn.settings import Settings
 from gq_dist.learn.state import State
-from gq_dist.learn.tasks import Step, aligned_sums
+from gq_dist.learn.steps import Memory, Pass, Step
 from gq_dist.learn.training import Training
-from gq_dist.quantize.sums import AlignedSums
+from gq_dist.quantize.space import Stride
 
 _FORGETTING = 8
 
@@ -34,29 +37,46 @@ def iterate(training: Training, state: State) -> Iterator[State]:
 
 
 def take_step(training: Training, state: State, positions: Integers) -> State:
-    data, settings, step = training.data, training.settings, len(state.history)
+    data, settings, space, step = (
+        training.data,
+        training.settings,
+        training.space,
+        len(state.history),
+    )
     assert settings.tol is not None and settings.max_iter is not None
     k, codebook = settings.k, state.codebook
-    shared = Step(codebook, training.search_seed(step))
-    sums = data.reduce(
-        "Minibatch", aligned_sums, data.split(positions), shared, AlignedSums.combine
+    memory = Memory(training.shelf, f"minibatch-{training.start}") if space.revisits else None
+    visit = Pass(
+        data, data.split(positions), Step(space, codebook, training.search_seed(step), memory)
     )
+    sums = visit.sums("Minibatch")
     sizes, distortion = sums.tally.sizes(k), sums.tally.distortion
-    seen, recent, caps = (
-        state.carried.get(name, np.zeros(k)) for name in ("seen", "recent", "caps")
+    counted = sizes * (sums.tally.masses.dense(k) > 0)
+    before, recent = (state.carried.get(name, np.zeros(k)) for name in ("seen", "recent"))
+    seen, recent = before + counted, recent + counted
+    stride = Stride(
+        _steps(settings, step, counted, seen), before == 0, under("space", state.carried)
     )
-    seen, recent = seen + sizes, recent + sizes
-    steps = _FORGETTING * sizes / np.maximum(seen + (_FORGETTING - 1) * sizes, 1)
-    caps = caps + steps * (training.space.caps(sums.tally, k) - caps)
-    codes, moves = training.space.stepped(codebook.codes, sums, steps, caps)
-    moved = (moves * sizes).sum() / len(positions)
+    codes, savings, carried = space.stepped(codebook.codes, sums, visit, stride)
+    if memory is not None:
+        memory.shelf.drop(f"{memory.next}-")
+    saved = (savings * sizes).sum() / len(positions)
     finished = step + 1 >= settings.max_iter or bool(
-        moved <= settings.tol * distortion and sizes.all()
+        saved <= settings.tol * distortion and counted.all()
     )
     reviewing = is_review(step + 1) and not finished
     if reviewing and recent.sum() >= 8 * k:
         codes, refilled = training.refilled(codes, np.flatnonzero(recent == 0), sums.misfits)
         seen[refilled], recent = 0, np.zeros(k)
     codebook = training.codebook(codes, state, reviewing)
-    carried = {"seen": seen, "recent": recent, "caps": caps}
+    carried = {"seen": seen, "recent": recent, **within("space", carried)}
     return State(codebook, (*state.history, distortion), carried, finished, sizes.tolist())
+
+
+def _steps(settings: Settings, step: int, sizes: Integers, seen: np.ndarray) -> Floats:
+    if settings.step_size is None and settings.step_decay is None:
+        return _FORGETTING * sizes / np.maximum(seen + (_FORGETTING - 1) * sizes, 1)
+    size, decay = (
+        1.0 if each is None else each for each in (settings.step_size, settings.step_decay)
+    )
+    return size / (step + 1) ** decay * (sizes > 0)

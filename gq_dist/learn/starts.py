@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 from gq_dist.graphs.batch import GraphBatch
-from gq_dist.graphs.features import Features, Floats
+from gq_dist.graphs.features import Floats
 from gq_dist.graphs.ragged import Integers
 from gq_dist.learn import lloyd, sgg
 from gq_dist.learn.seeding import seeds
@@ -22,7 +22,8 @@ from gq_dist.learn.training import Training
 from gq_dist.quantize.encoder import Codebook
 from gq_dist.runtime.events import Advanced, Note, Stepped
 
-_LOOPS = {"lloyd": lloyd.iterate, "sgg": sgg.iterate}
+_LOOPS = {"lloyd": lloyd.iterate, "sgg": sgg.iterate, "medoids": lloyd.iterate}
+_STAGES = {"lloyd": "Lloyd", "sgg": "SGG", "medoids": "Medoids"}
 _MOST_MERGED = 128  # clusters; with more, one misplaced code graph matters little
 _FEWEST_PER_CLUSTER, _MOST_PER_CLUSTER = 4, 32  # graphs in a warm-up step
 _STEPS_BEFORE_MERGING, _STEPS_BEFORE_LLOYD = 8, 8
@@ -37,16 +38,16 @@ def best_start(training: Training, init: GraphBatch | None = None) -> State:
     return next(states) if starts == 1 else min(states, key=lambda state: _score(training, state))
 
 
-def given_codes(training: Training, init: GraphBatch) -> Features:
+def given_codes(training: Training, init: GraphBatch) -> GraphBatch:
     everyone = np.arange(len(init))
     training.space.aligner.check_orders(init, everyone)
     return training.space.codes_from(init, everyone)
 
 
-def _run(training: Training, phase: str, first_codes: Callable[[], Features]) -> State:
+def _run(training: Training, phase: str, first_codes: Callable[[], GraphBatch]) -> State:
     settings, shelf, listener = training.settings, training.shelf, training.data.listener
     name = f"{phase}-{training.start}"
-    stage = "Warming up" if phase != "main" else "Lloyd" if settings.method == "lloyd" else "SGG"
+    stage = _STAGES[settings.method] if phase == "main" else "Warming up"
     if settings.starts != 1 and phase == "main":
         stage += f", start {training.start + 1}"
     if shelf.has(name):
@@ -67,22 +68,22 @@ def _run(training: Training, phase: str, first_codes: Callable[[], Features]) ->
     return state
 
 
-def _warmed_up(training: Training) -> Features:
+def _warmed_up(training: Training) -> GraphBatch:
     k, graphs = training.settings.k, len(training.data)
-    if k == 1 or graphs < 2 * _FEWEST_PER_CLUSTER * k:
+    if k == 1 or training.settings.method == "medoids" or graphs < 2 * _FEWEST_PER_CLUSTER * k:
         return seeds(training)
 
-    def with_spares() -> Features:
+    def with_spares() -> GraphBatch:
         if k > _MOST_MERGED:
             return seeds(training)
         wider = _briefly(training, k + k // 2, _STEPS_BEFORE_MERGING)
         state = _run(wider, "spares", lambda: seeds(wider))
-        return state.codebook.codes.features.take(merged(state.codebook, state.carried["seen"], k))
+        return state.codebook.codes.take(merged(state.codebook, state.carried["seen"], k))
 
     if training.settings.method == "sgg":
         return with_spares()
     warm_up = _briefly(training, k, _STEPS_BEFORE_LLOYD)
-    return _run(warm_up, "warm-up", with_spares).codebook.codes.features
+    return _run(warm_up, "warm-up", with_spares).codebook.codes
 
 
 def _briefly(training: Training, k: int, steps: int) -> Training:
@@ -90,7 +91,7 @@ def _briefly(training: Training, k: int, steps: int) -> Training:
     changes = replace(
         training.settings, k=k, method="sgg", max_iter=steps, tol=0.0, batch_size=size
     )
-    return replace(training, settings=changes)
+    return replace(training, settings=replace(changes, step_size=None, step_decay=None))
 
 
 def merged(codebook: Codebook, sizes: Floats, k: int) -> Integers:
@@ -110,6 +111,6 @@ def merged(codebook: Codebook, sizes: Floats, k: int) -> Integers:
 
 def _score(training: Training, state: State) -> float:
     """Minibatches differ between starts, so SGG's are compared on one sample."""
-    if training.settings.method == "lloyd":
+    if training.settings.method != "sgg":
         return state.history[-1]
     return total_cost(training.sample, state.codebook)

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from gq_dist.graphs.features import Features
+from gq_dist.graphs.packing import pack_batch, under, unpack_batch, within
 from gq_dist.learn.shelf import Arrays, Header, Shelf
 from gq_dist.quantize.encoder import Codebook, Race, Stage
 from gq_dist.quantize.screen import Screen
-from gq_dist.quantize.space import MeanSpace
+from gq_dist.quantize.space import Space
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +28,7 @@ class State:
 
     def bundle(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         codebook = self.codebook
-        arrays = {f"codes.{name}": each for name, each in codebook.codes.features._asdict().items()}
-        arrays |= {f"carried.{name}": each for name, each in self.carried.items()}
+        arrays = within("codes", pack_batch(codebook.codes)) | within("carried", self.carried)
         header = {
             "history": list(self.history),
             "finished": self.finished,
@@ -44,16 +43,13 @@ class State:
         return arrays, header
 
     @classmethod
-    def from_bundle(cls, arrays: Arrays, header: Header, space: MeanSpace) -> State:
-        codes = space.batch_of(Features(*(arrays[f"codes.{name}"] for name in Features._fields)))
+    def from_bundle(cls, arrays: Arrays, header: Header, space: Space) -> State:
+        codes = unpack_batch(under("codes", arrays), space.schema)
         stages = tuple(Stage(**stage) for stage in header["race"]["stages"])
         race = Race(**{**header["race"], "stages": stages})
         screen = Screen(arrays["screen"], header["screen_scale"]) if "screen" in arrays else None
-        carried = {
-            n.removeprefix("carried."): a for n, a in arrays.items() if n.startswith("carried.")
-        }
         codebook = Codebook(codes, space.aligner, race, screen)
-        return cls(codebook, tuple(header["history"]), carried, header["finished"])
+        return cls(codebook, tuple(header["history"]), under("carried", arrays), header["finished"])
 
     def save(self, shelf: Shelf, name: str) -> None:
         shelf.put(name, *self.bundle())

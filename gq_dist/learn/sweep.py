@@ -123,7 +123,10 @@ def _outcome(chain: _Chain, level: _Level) -> tuple[Arrays, Header]:
         model.state.save(level.shelf, f"state-{name}")
         compared = sample.gather(np.arange(min(len(sample), max(level.held_out, _COMPARED))))
         found = model.codebook.nearest(compared, np.arange(len(compared)))
-        arrays = {"labels": found.right, "costs": found.costs[: level.held_out]}
+        arrays = {
+            "labels": found.right,
+            "costs": model.space.aligner.losses(found.costs)[: level.held_out],
+        }
         figures = {"rate": model.rate, "distortion": model.distortion}
         level.shelf.put(f"outcome-{name}", arrays | {"sizes": model.sizes}, figures)
     return level.shelf.get(f"outcome-{name}")

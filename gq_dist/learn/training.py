@@ -7,7 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from gq_dist.graphs.features import Features, Floats
+from gq_dist.graphs.batch import GraphBatch
+from gq_dist.graphs.features import Floats
 from gq_dist.graphs.ragged import Integers
 from gq_dist.learn import screening
 from gq_dist.learn.data import Data
@@ -16,7 +17,7 @@ from gq_dist.learn.settings import Settings
 from gq_dist.learn.shelf import Shelf
 from gq_dist.learn.state import State
 from gq_dist.quantize.encoder import Codebook
-from gq_dist.quantize.space import MeanSpace, replaced
+from gq_dist.quantize.space import Space, replaced
 
 
 def sample_size(k: int) -> int:
@@ -29,7 +30,7 @@ class Training:
     """One start of a fit."""
 
     data: Data
-    space: MeanSpace
+    space: Space
     settings: Settings
     shelf: Shelf
     start: int = 0
@@ -37,27 +38,29 @@ class Training:
     @cached_property
     def sample(self) -> Data:
         random = self.settings.random("sample", self.start)
-        return self.data.sample(sample_size(self.settings.k), random)
+        return self.data.sample(sample_size(self.settings.k), random, self.settings.needs_raw)
 
     def search_seed(self, step: int) -> int:
         """Each step searches differently, so that mappings keep improving."""
         return int(self.settings.random("search", self.start, step).integers(1 << 30))
 
-    def codebook(self, codes: Features, last: State | None = None, review: bool = True) -> Codebook:
+    def codebook(
+        self, codes: GraphBatch, last: State | None = None, review: bool = True
+    ) -> Codebook:
         """The codebook of these code graphs. A review fits its screen anew."""
-        batch, settings = self.space.batch_of(codes), self.settings
+        settings = self.settings
         if last is not None and not review:
-            return replace(last.codebook, codes=batch)
+            return replace(last.codebook, codes=codes)
         if not screening.needs_screen(settings, len(self.data)):
-            return Codebook(batch, self.space.aligner, training_race(settings.effort, len(batch)))
+            return Codebook(codes, self.space.aligner, training_race(settings.effort, len(codes)))
         random = settings.random("screen", self.start, len(last.history) if last else 0)
         return screening.screened_codebook(
-            self.data, batch, last.codebook if last else None, settings, random
+            self.data, codes, last.codebook if last else None, settings, random
         )
 
     def refilled(
-        self, codes: Features, empty: Integers, misfits: Floats
-    ) -> tuple[Features, Integers]:
+        self, codes: GraphBatch, empty: Integers, misfits: Floats
+    ) -> tuple[GraphBatch, Integers]:
         """Empty regions start again from graphs that fit badly. Also returns those that did."""
         positions = misfits[misfits[:, 0] > 0, 1][: len(empty)].astype(np.int64)
         if not len(positions):

@@ -84,6 +84,13 @@ class Aligner:
         """Whether a distortion averages the square roots of costs."""
         return self.power == 1 and self.costs is None
 
+    @property
+    def measure(self) -> str:
+        """What a distortion is the mean of."""
+        if self.costs:
+            return "edit distance"
+        return "distance" if self.takes_roots else "squared distance"
+
     def distances(self, costs: Floats) -> Floats:
         return costs.copy() if self.costs else np.sqrt(costs)
 

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from gq_dist.cores import default_cores
 from gq_dist.graphs.features import Floats
 from gq_dist.graphs.prepared import Prepared
 from gq_dist.matching.efforts import Search
@@ -85,7 +86,7 @@ def thread_count() -> int:
     wanted = os.environ.get("OMP_NUM_THREADS", "")
     if wanted.isdigit():
         return int(wanted)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return default_cores()
 
 
 def _workspace(order: int, terms: int, channels: int) -> Workspace:

@@ -63,7 +63,7 @@ class Codebook:
         pairs = self.aligner.align(graphs, self.codes, rows[runners], right, self.race.budget, seed)
         if self.race.exact:
             self.aligner.prove(graphs, self.codes, pairs, None)
-        for turn, stage in enumerate(() if self.aligner.aligned else self.race.stages, 1):
+        for turn, stage in enumerate(self.race.stages if self.aligner.searches else (), 1):
             leading = _leading(runners, pairs, stage.keep, stage.margin)
             runners, pairs = runners[leading], pairs.take(leading)
             self.aligner.improve(graphs, self.codes, pairs, stage.budget, seed + turn, warm=False)

@@ -51,6 +51,12 @@ class ExactSums:
 
     @classmethod
     def _grouped(cls, keys: Integers, digits: Integers, lowest: int) -> ExactSums:
+        if len(keys) == 1 and keys.max(initial=0) < keys.size:  # so few need no sorting
+            used = np.flatnonzero(np.bincount(keys[0]))
+            totals = np.zeros((len(digits), used[-1] + 1), np.int64)
+            for total, digit in zip(totals, digits, strict=True):
+                np.add.at(total, keys[0], digit)
+            return cls(used[None].astype(keys.dtype), totals[:, used], lowest)
         order, starts = groups_of(keys)
         return cls(keys[:, order[starts]], np.add.reduceat(digits[:, order], starts, 1), lowest)
 

@@ -2,107 +2,103 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gq_dist.graphs.batch import GraphBatch
-from gq_dist.graphs.features import Features, Floats
-from gq_dist.graphs.limits import MAX_ORDER
-from gq_dist.graphs.ragged import Integers, offsets_of, owners
+from gq_dist.graphs.features import Floats
+from gq_dist.graphs.ragged import Integers, owners, ranks_within
 from gq_dist.graphs.schema import Schema
-from gq_dist.graphs.table import Categories
 from gq_dist.matching.aligner import Aligner
 from gq_dist.matching.names import vertex_names
-from gq_dist.quantize import update
-from gq_dist.quantize.sums import AlignedSums, Tally
-from gq_dist.quantize.update import Cells, Renumbering
+from gq_dist.matching.pairs import Pairs
+from gq_dist.quantize.encoded import Encoded
+from gq_dist.quantize.regions import Placed, Regions
+from gq_dist.quantize.sums import Sums
+from gq_dist.quantize.update import Renumbering
+
+Carried = Mapping[str, np.ndarray]
+
+
+class Stride(NamedTuple):
+    """One SGG step, region by region."""
+
+    steps: Floats  # the share of the way to go; 0 without members
+    fresh: NDArray[np.bool_]  # whether the code graph has not moved since it was seeded
+    carried: Carried  # what the space left at the last step
+
+
+class Moved(NamedTuple):
+    codes: GraphBatch
+    savings: Floats  # about how much each region's distortion should fall
+    carried: Carried
 
 
 @dataclass(frozen=True, eq=False)
-class MeanSpace:
-    """The squared distance, whose centroids are means of aligned graphs.
-
-    With corresponding vertices, every code graph has one place for each of `names`.
-    """
+class Space(ABC):
+    """With corresponding vertices, a vertex's place is that of its name in `names`."""
 
     aligner: Aligner
     schema: Schema
     names: tuple[str, ...] = ()
-    capped: bool = True
+    budget: float = 1.0
 
-    def codes_from(self, graphs: GraphBatch, rows: Integers) -> Features:
-        """These graphs as code graphs, numbered so that the input's order leaves no trace."""
-        entries = graphs.features.take(rows)
-        graph = owners(entries.entry_offsets)
-        if self.aligner.aligned:
-            own = vertex_names(graphs, rows)[0]
-            known = {name: place for place, name in enumerate(self.names)}
-            places = own.lookup([known.get(name, -1) for name in own.labels], -1)
-            orders = np.full(len(rows), len(self.names))
-        else:
-            places, orders = graphs.prepared.canonical_numbers(rows), entries.orders
-        ends = (
-            places[entries.vertex_offsets[graph] + end] for end in (entries.rows, entries.columns)
-        )
-        keys = np.array([graph, *ends, self.schema.positions(entries.channels)], np.int32)
-        cells, _ = Cells(keys, entries.values).plus(Cells(keys[:, :0], entries.values[:0]))
-        return update.as_features(cells, orders, self.schema)
+    revisits: ClassVar[bool] = False  # whether a step must keep its graphs' places for `Regions`
 
-    def batch_of(self, codes: Features) -> GraphBatch:
-        names = None
-        if self.aligner.aligned:
-            places = np.tile(np.arange(len(self.names), dtype=np.int32), len(codes.orders))
-            names = Categories(places, self.names)
-        return GraphBatch.from_features(codes, self.schema, names)
+    @abstractmethod
+    def codes_from(self, graphs: GraphBatch, rows: Integers) -> GraphBatch:
+        """These graphs as code graphs."""
 
-    def caps(self, tally: Tally, k: int) -> Floats:
-        """The most vertices that each region's code graph should have; 0 if it has no member."""
-        return update.order_caps(tally, k)
+    @abstractmethod
+    def summed(self, placed: Placed, seed: int) -> Any:
+        """The detail of a partition's sums."""
 
-    def centroids(self, codes: GraphBatch, sums: AlignedSums) -> tuple[Features, Renumbering]:
-        """The Lloyd step. A region whose cost would rise by trimming keeps its code graph."""
-        k, sizes = len(codes), sums.tally.sizes(len(codes))
-        caps = self.caps(sums.tally, k)
-        whole = update.means(sums, k)
-        cells, renumbering = self._trimmed(whole, caps)
-        savings = sums.squared_lengths.dense(k) - sums.tally.costs.dense(k)
-        trimmed = cells.squared_lengths(k) < whole.squared_lengths(k)
-        stays = (sizes == 0) | (trimmed & (sizes * cells.squared_lengths(k) < savings))
-        if stays.any():
-            old = Cells.of(codes, self.schema)
-            cells, _ = cells.where(~stays[cells.keys[0]]).plus(old.where(stays[old.keys[0]]))
-            cells, renumbering = self._trimmed(cells, np.full(k, np.inf))
-        return self._renumbered(cells, renumbering), renumbering
+    @abstractmethod
+    def centroids(
+        self, codes: GraphBatch, sums: Sums[Any], regions: Regions
+    ) -> tuple[GraphBatch, Renumbering]:
+        """The Lloyd step, which raises no region's cost."""
 
     def stepped(
-        self, codes: GraphBatch, sums: AlignedSums, steps: Floats, caps: Floats
-    ) -> tuple[Features, Floats]:
-        """The SGG step, and the square of the distance that it moves each code graph."""
-        k, old = len(codes), Cells.of(codes, self.schema)
-        cells = update.blend(old, update.means(sums, k), steps)
-        moves = cells.plus(Cells(old.keys, -old.values))[0].squared_lengths(k)
-        return self._renumbered(*self._trimmed(cells, np.where(steps > 0, caps, np.inf))), moves
+        self, codes: GraphBatch, sums: Sums[Any], regions: Regions, stride: Stride
+    ) -> Moved:
+        """The SGG step."""
+        raise NotImplementedError
 
-    def _trimmed(self, cells: Cells, caps: Floats) -> tuple[Cells, Renumbering]:
-        if self.capped:
-            cells = update.heaviest_labels(cells, self.schema)
+    def encoded(self, graphs: GraphBatch, codes: GraphBatch, pairs: Pairs) -> Encoded:
+        """The encoding, with unmatched vertices placed after the code graph's own.
+
+        The code graph is empty there, so costs stay the same. Canonical order says who goes where.
+        """
+        encoded = Encoded.of(graphs, codes, pairs)
         if self.aligner.aligned:
-            places = np.arange(len(self.names))
-            offsets = offsets_of(np.full(len(caps), len(places)))
-            return cells, Renumbering(offsets, np.tile(places, len(caps)))
-        if self.aligner.order or not self.capped:
-            caps = np.full(len(caps), np.inf)
-        return update.heaviest_places(cells, np.minimum(caps, MAX_ORDER))
+            return encoded._replace(places=self.places_by_name(graphs, pairs.left))
+        unmatched = np.flatnonzero(pairs.mappings < 0)
+        if len(unmatched):
+            pair = owners(pairs.offsets)[unmatched]
+            slots = pairs.input_slots(graphs.prepared)[unmatched]
+            encoded.places[slots] = codes.prepared.orders[pairs.right[pair]] + ranks_within(pair)
+        return encoded
 
-    def _renumbered(self, cells: Cells, renumbering: Renumbering) -> Features:
-        keys = cells.keys.copy()
-        keys[1:3] = [renumbering.apply(keys[0], places) for places in keys[1:3]]
-        return update.as_features(Cells(keys, cells.values), renumbering.orders, self.schema)
+    def aligned_anew(
+        self, xs: GraphBatch, ys: GraphBatch, left: Integers, right: Integers
+    ) -> Pairs:
+        """Always the same, so that a new code graph keeps the promise that it was chosen for."""
+        return self.aligner.align(xs, ys, left, right, self.budget)
+
+    def places_by_name(self, graphs: GraphBatch, rows: Integers) -> NDArray[np.int32]:
+        own = vertex_names(graphs, rows)[0]
+        known = {name: place for place, name in enumerate(self.names)}
+        return own.lookup([known.get(name, -1) for name in own.labels], -1).astype(np.int32)
 
 
-def replaced(codes: Features, regions: Integers, new: Features) -> Features:
+def replaced(codes: GraphBatch, regions: Integers, new: GraphBatch) -> GraphBatch:
     """`codes`, with `new` in the places of `regions`."""
-    chosen = np.arange(len(codes.orders))
+    chosen = np.arange(len(codes))
     chosen[regions] = len(chosen) + np.arange(len(regions))
-    return Features.concatenate([codes, new]).take(chosen)
+    return codes.followed_by(new).take(chosen)

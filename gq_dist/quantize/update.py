@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from gq_dist.graphs.batch import GraphBatch
 from gq_dist.graphs.features import Features, Floats
-from gq_dist.graphs.ragged import Integers, offsets_of, owners
+from gq_dist.graphs.ragged import Integers, offsets_of, owners, ranks_within
 from gq_dist.graphs.schema import Schema
 from gq_dist.quantize.exact import groups_of
-from gq_dist.quantize.sums import AlignedSums, Tally
+from gq_dist.quantize.sums import Tally
 
 LABELS_PER_CELL = 32
 _FADED = 2e-3  # of a code graph's largest value; a smaller one that no member renews is dropped
@@ -43,9 +43,16 @@ class Cells(NamedTuple):
     def squared_lengths(self, k: int) -> Floats:
         return np.bincount(self.keys[0], self.values**2, k).astype(np.float64)
 
+    def gaps_to(self, other: Cells, k: int) -> Floats:
+        """The squared distance between each region's two versions."""
+        return self.plus(Cells(other.keys, -other.values))[0].squared_lengths(k)
+
 
 class Renumbering(NamedTuple):
-    """Place p of region j is now `places[offsets[j] + p]`, or -1 if it was dropped."""
+    """Place p of region j is now `places[offsets[j] + p]`, or -1 if it was dropped.
+
+    A region without any places has a new code graph altogether.
+    """
 
     offsets: Integers
     places: Integers
@@ -59,11 +66,6 @@ class Renumbering(NamedTuple):
     def orders(self) -> Integers:
         kept = owners(self.offsets)[self.places >= 0]
         return np.bincount(kept, minlength=len(self.offsets) - 1)
-
-
-def means(sums: AlignedSums, k: int) -> Cells:
-    keys = sums.cells.keys
-    return Cells(keys, sums.cells.values / sums.tally.sizes(k)[keys[0]])
 
 
 def blend(old: Cells, new: Cells, steps: Floats) -> Cells:
@@ -94,7 +96,7 @@ def heaviest_labels(cells: Cells, schema: Schema) -> Cells:
     cell = np.cumsum(np.diff(cells.keys[:3, labels], prepend=-1).any(axis=0), dtype=np.int64)
     channels = schema.keys[cells.keys[3, labels]]
     kept = np.ones(len(cells.values), np.bool_)
-    kept[labels] = _ranks(cell, -cells.values[labels], channels) < LABELS_PER_CELL
+    kept[labels] = ranks_within(cell, -cells.values[labels], channels) < LABELS_PER_CELL
     return cells.where(kept)
 
 
@@ -107,7 +109,7 @@ def heaviest_places(cells: Cells, caps: Floats) -> tuple[Cells, Renumbering]:
     ends = offsets[regions] + rows, offsets[regions] + columns
     weights = np.bincount(np.concatenate(ends), np.tile(squares, 2), offsets[-1])
     region = owners(offsets)
-    kept = (weights > 0) & (_ranks(region, -weights) < np.floor(caps[region]))
+    kept = (weights > 0) & (ranks_within(region, -weights) < np.floor(caps[region]))
     before = offsets_of(kept)
     places = np.where(kept, before[:-1] - before[offsets[region]], -1)
     return cells.where(kept[ends[0]] & kept[ends[1]]), Renumbering(offsets, places)
@@ -118,12 +120,3 @@ def as_features(cells: Cells, orders: Integers, schema: Schema) -> Features:
     entry_offsets = offsets_of(np.bincount(regions, minlength=len(orders)))
     ends = np.array(rows, np.int32), np.array(columns, np.int32)
     return Features(offsets_of(orders), entry_offsets, *ends, schema.keys[channels], values)
-
-
-def _ranks(groups: Integers, *keys: Floats | Integers) -> Integers:
-    """Each item's place within its group, by `keys`. `groups` is sorted."""
-    ranks = np.empty(len(groups), np.int64)
-    ranks[np.lexsort((*keys[::-1], groups))] = np.arange(len(groups)) - np.searchsorted(
-        groups, groups
-    )
-    return ranks

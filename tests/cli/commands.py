@@ -96,9 +96,11 @@ def snapshot(folder="."):
 
 
 def _content(file):
-    """A run also notes where its corpus was, which differs between folders."""
+    """A run also notes where its corpus was, and when its steps were taken."""
     if file.name == "corpus.json":
         return json.loads(file.read_text())["content"]["fingerprint"]
+    if file.name == "history.json":
+        return json.loads(file.read_text())["content"]["settings"]
     return file.read_bytes()
 
 

@@ -3,9 +3,12 @@ import numpy as np
 import pytest
 
 import gq_dist as gq
+from gq_dist.learn.data import Part
+from gq_dist.learn.steps import Step, summed
 from gq_dist.matching.aligner import Aligner
-from gq_dist.quantize.space import MeanSpace
-from gq_dist.quantize.sums import AlignedSums, with_new_places
+from gq_dist.quantize.encoder import Codebook, Race
+from gq_dist.quantize.means import MeanSpace
+from gq_dist.quantize.space import Stride
 from gq_dist.quantize.update import LABELS_PER_CELL
 from tests.naive import matching as naive
 from tests.naive.tensors import batch, molecule_like, random_tensor
@@ -14,9 +17,10 @@ from tests.naive.tensors import batch, molecule_like, random_tensor
 def sums_to_first(tensors):
     graphs, rows = batch(tensors), np.arange(len(tensors))
     space = MeanSpace(Aligner(), graphs.schema, capped=False)
-    codes = space.batch_of(space.codes_from(graphs, rows[:1]))
-    encoded = with_new_places(graphs, codes, space.aligner.align(graphs, codes, rows, 0 * rows, 1))
-    sums = AlignedSums.of(graphs, rows, encoded, graphs.schema, np.empty((0, 2)))
+    codes = space.codes_from(graphs, rows[:1])
+    encoded = space.encoded(graphs, codes, space.aligner.align(graphs, codes, rows, 0 * rows, 1))
+    codebook = Codebook(codes, space.aligner, Race(1, 1.0))
+    sums = summed(Part(graphs, rows, rows), Step(space, codebook, 0))
     places = np.split(encoded.places, encoded.offsets[1:-1])
     naive_mean = np.mean(
         [naive.placed(x, p, 20)[:20, :20] for x, p in zip(tensors, places, strict=True)], axis=0
@@ -24,9 +28,9 @@ def sums_to_first(tensors):
     return space, codes, sums, naive_mean
 
 
-def assert_same_graph(features, space, tensor):
+def assert_same_graph(codes, tensor):
     used = np.flatnonzero(np.abs(tensor).sum(axis=(0, 2)) + np.abs(tensor).sum(axis=(1, 2)))
-    found = space.batch_of(features)[0].to_dense()
+    found = codes[0].to_dense()
     np.testing.assert_allclose(found, tensor[np.ix_(used, used)], atol=1e-12)
 
 
@@ -34,14 +38,16 @@ def assert_same_graph(features, space, tensor):
 def test_a_centroid_is_the_mean_of_the_aligned_members(random, signed):
     tensors = [random_tensor(random, n, directed=True, signed=signed) for n in (5, 3, 8, 0, 6)]
     space, codes, sums, naive_mean = sums_to_first(tensors)
-    assert_same_graph(space.centroids(codes, sums)[0], space, naive_mean)
+    assert_same_graph(space.centroids(codes, sums, None)[0], naive_mean)
 
 
 def test_an_sgg_step_moves_part_of_the_way_to_the_mean(random):
     space, codes, sums, naive_mean = sums_to_first([molecule_like(random, n) for n in (6, 9, 4)])
     old = naive.placed(codes[0].to_dense(), range(6), 20)[:20, :20]
-    features, moves = space.stepped(codes, sums, np.array([0.25]), np.array([np.inf]))
-    assert_same_graph(features, space, old + 0.25 * (naive_mean - old))
+    moved, moves, _ = space.stepped(
+        codes, sums, None, Stride(np.array([0.25]), np.array([True]), {})
+    )
+    assert_same_graph(moved, old + 0.25 * (naive_mean - old))
     assert moves[0] == pytest.approx(0.25**2 * ((naive_mean - old) ** 2).sum())
 
 

@@ -14,12 +14,11 @@ from gq_dist.graphs.decoding import raw_table
 from gq_dist.graphs.features import Floats
 from gq_dist.graphs.limits import MAX_ORDER
 from gq_dist.graphs.ragged import Integers, offsets_of, owners
-from gq_dist.graphs.table import Domain, GraphTable
+from gq_dist.graphs.table import DOMAINS, Domain, GraphTable
 from gq_dist.matching.edits.costs import EditCosts, Prices
 from gq_dist.matching.edits.kinds import Kinds
 from gq_dist.matching.edits.values import Values
 
-DOMAINS: tuple[Domain, ...] = ("vertex", "edge")
 _SIDE = 2 * MAX_ORDER  # a place may lie beyond a code graph's vertices
 _seen: WeakKeyDictionary[GraphBatch, EditGraphs] = WeakKeyDictionary()
 
@@ -41,6 +40,7 @@ class Filled(NamedTuple):
     columns: Integers
     kind: Integers
     kinds: Kinds  # in the order of their hashes
+    contents: Kinds  # of each cell, with the attributes that the costs ignore
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,4 +89,4 @@ def _filled(table: GraphTable, values: Values, prices: Prices) -> Filled:
     _, firsts, kind = np.unique(each.hashes, return_index=True, return_inverse=True)
     graph, rows, columns = split_keys(keys)
     offsets = offsets_of(np.bincount(graph, minlength=len(table)))
-    return Filled(offsets, keys, rows, columns, kind, each.take(firsts))
+    return Filled(offsets, keys, rows, columns, kind, each.take(firsts), each)

@@ -93,6 +93,11 @@ class EditCosts:
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> EditCosts:
+        if "preset" in stored:
+            rest = {name: each for name, each in stored.items() if name != "preset"}
+            for name in rest.keys() - {"vertex", "edge", "alpha"}:
+                raise InputError(f"A preset takes vertex, edge and alpha, not {name!r}.")
+            return cls.preset(stored["preset"], **rest)
         if unknown := [name for name in stored if name not in _NAMES]:
             raise InputError(f"{unknown[0]!r} is not an edit; they are {', '.join(_NAMES)}.")
         return cls(**{name: _restored(name, cost) for name, cost in stored.items()})

@@ -4,7 +4,8 @@ import numpy as np
 
 from gq_dist.graphs.features import Floats
 from gq_dist.graphs.ragged import Integers, owners, select
-from gq_dist.matching.edits.cells import DOMAINS, EditGraphs, Filled, arc_shares, cell_keys
+from gq_dist.graphs.table import DOMAINS
+from gq_dist.matching.edits.cells import EditGraphs, Filled, arc_shares, cell_keys
 from gq_dist.matching.pairs import Pairs
 
 

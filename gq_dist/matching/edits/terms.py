@@ -243,13 +243,8 @@ class CostFunction(Term):
 
     def varies_with(self, values: Values) -> list[str]:
         """Whole numbers may be counts or codes, which must stay whole."""
-        names = [a.name for a in values.counted if a.kind != "category"]
-        columns: Any = values.columns
-        return [
-            name
-            for name in self.reads(values)
-            if name in names and np.isfinite(columns[name]).all() and (columns[name] % 1).any()
-        ]
+        names = [a.name for a in values.counted if a.kind != "category" and not a.optional]
+        return [n for n in self.reads(values) if n in names and (values.numbers([n]) % 1).any()]
 
     def alone(self, values: Values) -> Floats:
         return np.array([self._price(values, row) for row in self._rows(values)], np.float64)

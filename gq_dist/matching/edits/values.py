@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gq_dist.errors import InputError
-from gq_dist.graphs.features import Floats, column_for, numbers_as_labels
+from gq_dist.graphs.features import Floats, column_for
 from gq_dist.graphs.graph import attribute_rows
 from gq_dist.graphs.ragged import Integers
 from gq_dist.graphs.schema import Attribute, Schema, channel_key
@@ -21,8 +21,8 @@ from gq_dist.graphs.table import (
     Column,
     Domain,
     GraphTable,
+    join_columns,
 )
-from gq_dist.graphs.table import _join_columns as join_columns
 
 Hashes = NDArray[np.uint64]
 
@@ -32,7 +32,7 @@ class Values:
     """`counted` are the schema's attributes for this domain."""
 
     domain: Domain
-    columns: Mapping[str, Column]
+    columns: dict[str, Column]
     counted: tuple[Attribute, ...]
     count: int
 
@@ -51,7 +51,9 @@ class Values:
     def concatenate(cls, parts: Sequence[Values]) -> Values:
         counts = [part.count for part in parts]
         filled = [part for part in parts if part.count] or parts[:1]
-        columns = join_columns([part.columns for part in filled], [part.count for part in filled])
+        labelled = {n for p in filled for n, c in p.columns.items() if isinstance(c, Categories)}
+        groups = [p.columns | {n: p.labels(n) for n in labelled & p.columns.keys()} for p in filled]
+        columns = join_columns(groups, [part.count for part in filled])
         return replace(parts[0], columns=columns, count=sum(counts))
 
     def take(self, rows: Integers) -> Values:
@@ -80,8 +82,7 @@ class Values:
         return [np.shape(self._column(name))[1] for name in names]  # type: ignore[arg-type]
 
     def labels(self, name: str) -> Categories:
-        column = self._column(name)
-        return column if isinstance(column, Categories) else numbers_as_labels(column)
+        return Categories.of_column(self._column(name))
 
     @cached_property
     def dictionaries(self) -> list[dict[str, Any]]:

@@ -1,0 +1,1 @@
+"""Code graphs under an edit distance: generalized median graphs."""
