@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
+SERVICES := .services
 
-.PHONY: setup demo test lint
+.PHONY: setup demo test test-cluster lint
 
 setup: $(READY)
 
@@ -17,6 +18,19 @@ demo: $(READY)
 
 test: $(READY)
 	$(BIN)/python -m pytest
+
+# Needs root, Debian and micromamba. The tests mostly wait, so several run at once.
+test-cluster: $(VENV)/.installed-cluster $(SERVICES)/.installed
+	tests/cluster/run.sh $(BIN)/python $(SERVICES) tests/cluster -n 4 --dist loadgroup
+
+$(VENV)/.installed-cluster: $(READY)
+	$(BIN)/python -m pip install --quiet --editable ".[test-cluster]"
+	touch $@
+
+$(SERVICES)/.installed: tests/cluster/install.sh
+	rm -rf $(SERVICES)
+	tests/cluster/install.sh $(SERVICES)
+	touch $@
 
 lint: $(READY)
 	$(BIN)/ruff check .

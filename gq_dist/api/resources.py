@@ -71,6 +71,12 @@ class Resources:
                     self._show_page(executor.client, own, stack)
                 yield executor
 
+    def scratch(self) -> AbstractContextManager[str]:
+        """A temporary folder that the workers see too. Those on other machines lack our /tmp."""
+        remote = self.scheduler or self._settings.kind != "local"
+        parent = Path(getattr(self._settings, "shared_folder", ".")).expanduser()
+        return tempfile.TemporaryDirectory(prefix=".gq-work-", dir=parent if remote else None)
+
     def for_bytes(self, size: int) -> AbstractContextManager[Executor]:
         return self.running(size >= _CLUSTER_BYTES)
 

@@ -37,7 +37,8 @@ def run_reporting(command: Callable[[], None]) -> None:
 
 
 def _from_store(error: BaseException) -> bool:
-    return type(error).__module__.split(".")[0] in _STORE_CLIENTS
+    packages = (type(each).__module__.split(".")[0] for each in (error, error.__cause__))
+    return not isinstance(error, GQError) and any(name in _STORE_CLIENTS for name in packages)
 
 
 def _catch_stop_signals() -> Callable[[], bool]:
@@ -74,7 +75,7 @@ def _again() -> str:
 def _explanation(error: BaseException) -> str:
     text = str(error)
     if _from_store(error):
-        return f"cannot use the object store: {text}"
+        return f"cannot use the object store: {text}. Check the URL and your credentials."
     if isinstance(error, MemoryError):
         return f"out of memory. Use fewer workers, and {_again()}."
     if isinstance(error, OSError) and error.strerror:

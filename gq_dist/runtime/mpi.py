@@ -7,6 +7,7 @@ each of the others keeps a crew of workers. The key travels by MPI and never tou
 import asyncio
 import atexit
 import os
+import signal
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -51,6 +52,8 @@ def take_role(settings: MpiSettings) -> None:
         )
     invitation = world.bcast(invitation, root=_DRIVER_RANK)
     if world.rank != _DRIVER_RANK:
+        for number in signal.SIGINT, signal.SIGTERM:  # the driver alone reports an interruption
+            signal.signal(number, signal.SIG_DFL)
         servers.configure(Path(tempfile.gettempdir()), workers_come_and_go=True)
     no_pages: dict[str, object] = {
         "distributed.scheduler.http.routes": [],

@@ -219,15 +219,18 @@ def _install(folder: Path) -> None:
         return
     remove(folder / _RECORD)
     storage.sync(folder)
-    for name in set(pending["replaces"]) - set(pending["names"]):
-        remove(folder / name)
-    for name in pending["names"]:
-        if occupied(staged := folder / _FILES / name):
-            remove(folder / name)
-            if is_remote(folder):  # a move would go file by file, and could not be repeated
-                copy_within_store(staged, folder / name)
-            else:
-                staged.rename(folder / name)
+    names, replaces = set(pending["names"]), set(pending["replaces"])
+    for old in children(folder):
+        # What is staged on a disk is moved, and so tells which names are in place already.
+        is_due = old.name in names and (is_remote(folder) or (folder / _FILES / old.name).exists())
+        if is_due or old.name in replaces - names:
+            remove(old)
+    if is_remote(folder):  # a move would go file by file, and could not be repeated
+        copy_within_store(folder / _FILES, folder)
+    else:
+        for staged in children(folder / _FILES):
+            if staged.name in names:
+                staged.rename(folder / staged.name)
     storage.sync(folder)
     _write_record(folder / _RECORD, pending["job"], names=pending["names"], **_marks(pending))
     _discard_pending(folder)
@@ -240,9 +243,9 @@ def _replaced_names(folder: Path, names: list[str]) -> list[str]:
     except DamagedError:
         return names
     replaces = old["names"] if old else []
-    for name in set(names) - set(replaces):
-        if occupied(folder / name):
-            raise GQError(f"{folder / name} is in the way; move it and run the command again")
+    for entry in children(folder):
+        if entry.name in names and entry.name not in replaces and occupied(entry):
+            raise GQError(f"{entry} is in the way; move it and run the command again")
     return replaces
 
 

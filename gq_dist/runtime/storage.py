@@ -7,11 +7,11 @@ import json
 import os
 import secrets
 import tempfile
+import threading
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -27,8 +27,10 @@ TEMPORARY_PREFIX = ".gq-tmp-"
 _HEADER_MEMBER = "header.json"
 _CHECKSUM_DIGITS = 8
 _BLOCK_BYTES = 1 << 20
-_KEPT_DOWNLOADS = 32
+_KEPT_DOWNLOAD_BYTES = 1 << 28
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_downloads: dict[tuple[str, object], bytes] = {}  # the least recently used first
+_downloads_lock = threading.Lock()
 
 
 @contextmanager
@@ -171,18 +173,27 @@ def check_format(record: Any, name: str, newest_version: int, path: StrPath) -> 
 def open_seekable(path: Path, version: object = None) -> BinaryIO:
     """Open a file of a few megabytes for many small reads. A remote one is fetched in one request.
 
-    Given a `version`, such as the file's checksum, the last few downloads are kept for next time.
+    Given a `version`, such as the file's checksum, recent downloads are kept for next time.
     """
     if not is_remote(path):
         return path.open("rb", buffering=0)
-    download = _download if version is not None else _download.__wrapped__
-    file = io.BytesIO(download(path, version))
+    file = io.BytesIO(_download(path) if version is None else _kept_download(path, version))
     file.name = str(path)
     return file
 
 
-@lru_cache(maxsize=_KEPT_DOWNLOADS)
-def _download(path: Path, version: object) -> bytes:
+def _kept_download(path: Path, version: object) -> bytes:
+    key = str(path), version
+    content = _downloads.get(key) or _download(path)
+    with _downloads_lock:
+        _downloads.pop(key, None)
+        _downloads[key] = content
+        while sum(map(len, _downloads.values())) > _KEPT_DOWNLOAD_BYTES:
+            del _downloads[next(iter(_downloads))]
+    return content
+
+
+def _download(path: Path) -> bytes:
     system, name = file_system(path)
     return system.cat_file(name)
 

@@ -243,3 +243,17 @@ def test_a_file_with_other_content_needs_overwrite(tmp_path):
 def test_a_file_does_not_replace_a_folder(tmp_path):
     with pytest.raises(InputError, match="not a regular file"), claim_file(tmp_path, True):
         pass
+
+
+@pytest.mark.parametrize(("batch_job", "kept"), [("7", True), ("8", False)])
+def test_a_requeued_job_does_not_overwrite_its_own_work(tmp_path, monkeypatch, batch_job, kept):
+    monkeypatch.setenv("SLURM_JOB_ID", "7")
+    write_run(tmp_path / "done", OLD, overwrite=True)
+    interrupt(tmp_path / "half", OLD, overwrite=True)
+    monkeypatch.setenv("SLURM_JOB_ID", batch_job)
+    monkeypatch.setenv("SLURM_RESTART_COUNT", "1")
+    for _ in range(2):
+        with claim_output(tmp_path / "half", OLD, True) as half:
+            assert bool(listing(half.work)) == kept
+    with claim_output(tmp_path / "done", OLD, True) as done:
+        assert done.finished == kept

@@ -135,3 +135,15 @@ def test_other_urls(tmp_path):
     assert locations.as_path(tmp_path.as_uri()) == tmp_path
     with pytest.raises(InputError, match="Cannot open s4://bucket/a"):
         locations.as_path("s4://bucket/a")
+
+
+def test_recent_downloads_are_kept_up_to_a_size(store, monkeypatch):
+    def read(name, version):
+        return storage.open_seekable(store / name, version).read()
+
+    monkeypatch.setattr(storage, "_KEPT_DOWNLOAD_BYTES", 6)
+    for name in "abc":
+        (store / name).write_bytes(b"old")
+        read(name, 1)
+        (store / name).write_bytes(b"new")
+    assert [read("c", 1), read("c", None), read("a", 1)] == [b"old", b"new", b"new"]

@@ -83,13 +83,12 @@ class Board:
         if stage.seconds_left is not None:
             left = f"{clock(stage.seconds_left)} in this stage"
         if last and (loop := self._stages.get(last.stage)) and not loop.complete:
-            timed = [step for step in steps[-_STEPS_TIMED:] if step.stage == last.stage] or steps[
-                -1:
-            ]
+            timed = steps[-max(1, min(_STEPS_TIMED, last.step - 1)) :]  # the first includes seeding
             seconds = max(sum(step.seconds for step in timed), 1e-3)
             title = f"{last.stage}: step {last.step + 1:,}"
             rate = sum(step.graphs for step in timed) / seconds
-            left = f"at most {clock((last.most_steps - last.step) * seconds / len(timed))}"
+            most = clock((last.most_steps - last.step) * seconds / len(timed))
+            left = f"at most {most} in this stage"
         return {
             "stage": title,
             "distortion": f"{last.distortion:.5g}" if last else _UNKNOWN,
@@ -103,6 +102,7 @@ class Board:
 
             started = time.thread_time()
             self._drawings = codebook_svg(stepped.codes, np.asarray(stepped.sizes))
+            pause = (time.thread_time() - started) / _DRAWING_SHARE
+            self._draw_at = time.monotonic() + (pause if self._drawn else 0)  # the first imports
             self._drawn = stepped
-            self._draw_at = time.monotonic() + (time.thread_time() - started) / _DRAWING_SHARE
         return self._drawings

@@ -23,7 +23,7 @@ _FIGURES_STYLE = """
 _DRAWINGS_STYLE = """
     div.bk-clearfix { width: 100%; }
     h3 { margin: 8px 16px; font-size: 13px; }
-    svg { max-width: 100%; height: auto; }
+    svg { max-width: 100%; height: auto; margin-left: 16px; }
 """
 
 
@@ -45,6 +45,7 @@ class _Page:
         self._curves = ColumnDataSource(_curves({}))
         self._sizes = ColumnDataSource(_bars([]), name="sizes")
         plots = self._distortion_plot(), self._changes_plot(), self._sizes_plot()
+        plots[1].x_range = plots[0].x_range
         parts = self._figures, row(*plots, sizing_mode="stretch_width"), self._drawings
         self.root = column(*parts, sizing_mode="stretch_width")
 
@@ -72,6 +73,7 @@ class _Page:
                 "number", "distortion", color="colour", legend_field="loop", source=self._steps
             )
         ]
+        plot.legend.update(orientation="horizontal", padding=0, background_fill_alpha=0.6)
         return plot
 
     def _changes_plot(self) -> Any:

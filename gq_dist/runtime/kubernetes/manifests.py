@@ -46,7 +46,7 @@ def dask_job(name: str, settings: KubernetesSettings) -> Manifest:
     service = {
         "type": "ClusterIP",
         "selector": {CLUSTER_LABEL: name, COMPONENT_LABEL: "scheduler"},
-        "ports": [port | {"port": SCHEDULER_PORT, "targetPort": SCHEDULER_PORT}],
+        "ports": [port | {"port": SCHEDULER_PORT, "targetPort": port["name"]}],
     }
     cluster = {
         "worker": {"replicas": settings.pods, "spec": worker},

@@ -16,7 +16,7 @@ from gq_dist.runtime.nodes.keys import Invitation
 from gq_dist.runtime.nodes.network import LOOPBACK
 
 _FIRST_WAIT_SECONDS = 3600  # for the scheduler's pod to be placed, and the driver to connect
-_GRACE_SECONDS = 30
+_GRACE_SECONDS = 10
 
 
 def scheduler(invitation: Invitation) -> None:

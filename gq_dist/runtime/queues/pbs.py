@@ -12,6 +12,7 @@ NAME = "PBS"
 JOB_CLASS = "dask_jobqueue.pbs.PBSJob"
 DIRECTIVES: tuple[str, ...] = ("-j oe", "-o /dev/null", "-r n")
 
+_STALEST_SECONDS = 120  # PBS measures a job's time this rarely, once the job has run a while
 _STATES = {"Q": "queued", "R": "running", "H": "held", "W": "waiting", "S": "suspended"}
 
 
@@ -44,6 +45,7 @@ def own_job() -> OwnJob | None:
         raise GQError('its script lacks the line: export GQ_JOB_SCRIPT="$0"')
     limit = seconds_in(facts["Resource_List.walltime"])
     used = seconds_in(facts.get("resources_used.walltime", "0"))
+    used += min(used, _STALEST_SECONDS)
     return OwnJob(job, limit, limit - used, int(os.environ.get("GQ_REQUEUES", 0)))
 
 

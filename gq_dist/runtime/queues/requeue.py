@@ -46,7 +46,7 @@ def requeueing(most_requeues: int, listener: Listener) -> Iterator[None]:
                 f"Job {job.id} is near its time limit, and was requeued {job.requeues} time(s) "
                 "already. To continue, submit it again."
             ) from None
-        # Said first, because SLURM ends the job as it requeues it.
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # SLURM sends one as it requeues the job
         listener(Note(f"Job {job.id} is near its time limit; requeueing it."))
         try:
             system.requeue(job)

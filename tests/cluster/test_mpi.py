@@ -1,0 +1,38 @@
+"""Ranks under a real mpirun."""
+
+import pytest
+
+from tests.cli.commands import gq
+from tests.cluster.batch import Pipeline
+from tests.cluster.jobs import FIT, history_of, model_of, our_workers, shipped, wait_until
+
+MPIRUN = ["mpirun", "-launcher", "fork", "-hosts", "127.0.0.1", "-iface", "lo"]
+
+
+@pytest.mark.usefixtures("slurm")
+def test_a_fit_in_s3_outlasts_a_killed_worker_and_its_own_time_limit(local, bucket):
+    (bucket / "some.smi").write_bytes((local / "some.smi").read_bytes())
+    job = Pipeline(
+        *("pipeline-mpi.sbatch", str(bucket / "some.smi"), str(bucket / "out"), "--ntasks=4"),
+        GQ_CLUSTER=shipped("mpi"),
+        GQ_LAUNCHER=" ".join([*MPIRUN, "-n", "4"]),
+    )
+    job.wait_until_midway()
+    victim, *_ = job.wait_until(our_workers)
+    victim.kill()
+    job.wait_until(lambda: len(set(our_workers()) - {victim}) == 2)
+    job.finish_after_requeue()
+
+    assert model_of(job.run) == model_of(local / "run")
+    assert (bucket / "out" / "labels.parquet").exists()
+    assert "<svg" in (bucket / "out" / "report.html").read_text()
+    assert history_of(job.run)["attempts"][-1]["cluster"] == "mpi"
+    wait_until(lambda: not our_workers())
+
+
+def test_one_rank_reports_bad_input_and_all_of_them_end(local):
+    config = shipped("mpi")
+    command = f"fit {local}/corpus.zarr {FIT} -o {local}/run --seed 1 --cluster {config}"
+    (message,) = gq(command, 2, prefix=[*MPIRUN, "-n", "3"]).splitlines()
+    assert "seed was 0, now 1" in message
+    assert "start the command with `mpirun -n N`" in gq(command, 2)

@@ -1,0 +1,71 @@
+"""Worker jobs under a real SLURM controller."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.cli.commands import gq, started
+from tests.cluster.batch import Pipeline, jobs_named
+from tests.cluster.jobs import FIT, history_of, model_of, output_of, shipped, wait_until
+
+pytestmark = pytest.mark.usefixtures("slurm")
+
+
+def test_a_fit_outlasts_a_cancelled_worker_and_its_own_time_limit(local, tmp_path):
+    config = shipped("slurm", jobs=2, cores=1, shared_folder=str(tmp_path))
+    job = Pipeline("pipeline.sbatch", local / "some.smi", tmp_path / "out", GQ_CLUSTER=config)
+
+    def names():
+        return re.findall(r"named (gq-\w+)", job.log.read_text())
+
+    def cancel_one():
+        running = output_of("squeue", "-h", "-t", "running", "-n", names()[-1], "-o", "%i").split()
+        return len(running) == 2 and not output_of("scancel", running[0]) and running[0]
+
+    job.wait_until_midway()
+    cancelled = job.wait_until(cancel_one)
+    job.wait_until(lambda: len(set(jobs_named(names()[-1])) - {cancelled}) == 2)
+    (folder,) = job.wait_until(lambda: list(tmp_path.glob(f".{names()[-1]}-*")))
+    assert folder.stat().st_mode & 0o077 == 0
+    log = job.finish_after_requeue()
+
+    assert model_of(job.run) == model_of(local / "run")
+    assert {"labels.parquet", "report.html"} < {path.name for path in Path("out").iterdir()}
+    assert "Dashboard: http://127.0.0.1:" in log and "ssh -N -L" in log
+    last = history_of(job.run)["attempts"][-1]
+    assert (last["batch_job"], last["cluster"]) == (job.id, "slurm")
+    assert not list(tmp_path.glob(".gq-*"))
+    wait_until(lambda: not jobs_named(",".join(names())))
+
+
+@pytest.mark.parametrize(
+    ("changes", "status", "message"),
+    [
+        ({"queue": "absent"}, 2, "cannot submit a worker job: sbatch failed: .*nvalid partition"),
+        ({"queue": "brief"}, 1, "SLURM will never start .*pending: Partition"),
+        ({"python": "/absent/python"}, 1, "do not start; job .* /absent/python: No such file"),
+    ],
+)
+def test_workers_that_cannot_start_are_explained(local, changes, status, message):
+    config = shipped("slurm", jobs=3, cores=1, **changes)
+    printed = gq(f"fit {local}/corpus.zarr {FIT} -o run --cluster {config}", status)
+    assert re.search(f"Error: .*{message}", printed.splitlines()[-1])
+    for name in re.findall(r"named (gq-\w+)", printed):
+        wait_until(lambda name=name: not jobs_named(name))
+    assert not list(Path().glob(".gq-*"))
+
+
+def test_waiting_jobs_do_not_outlive_a_killed_driver(local):
+    config = shipped("slurm", jobs=2, directives=["--hold"])
+    with started(f"fit {local}/corpus.zarr {FIT} -o run --cluster {config}") as driver:
+        said = ""
+        while "still waiting" not in said:
+            line = driver.stderr.readline()
+            assert line, said
+            said += line
+        assert "2 job(s) pending: JobHeldUser" in line
+        name = re.search(r"named (gq-\w+)", said)[1]
+        assert len(jobs_named(name)) == 2
+        driver.kill()
+    wait_until(lambda: not jobs_named(name) and not list(Path().glob(".gq-*")))
