@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from gq_dist.api.inputs import read, read_or_open
-from gq_dist.api.resources import Resources, shelf_for
+from gq_dist.api.resources import Resources
 from gq_dist.errors import InputError
 from gq_dist.graphs.batch import GraphBatch
 from gq_dist.graphs.geometry import Geometry, schema_with
@@ -69,7 +69,7 @@ def judged(
         raise InputError(f"There are no {'code ' * bool(len(source))}graphs.")
     judge = Codebook(codes, rule, Race(len(codes), budget_of(effort), exact=effort == "exact"))
     with resources.data(source, codes.schema) as data:
-        return label_all(data, judge, shelf_for(source, None))[1]
+        return label_all(data, judge, resources.shelf(source))[1]
 
 
 def _read_both(graphs: Any, codebook: Any) -> tuple[GraphBatch | Corpus, GraphBatch]:

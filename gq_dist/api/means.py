@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from gq_dist.api.inputs import read_or_open
-from gq_dist.api.resources import Resources, shelf_for
+from gq_dist.api.resources import Resources
 from gq_dist.errors import InputError
 from gq_dist.graphs.batch import GraphBatch
 from gq_dist.graphs.geometry import Geometry
@@ -71,17 +71,19 @@ def centroids(
     groups = {"": None} if by is None else _groups(_column(source, by), len(source))
     with resources.data(source, settings.schema_for(source.schema)) as whole:
         whole = whole.weighted(_column(source, weights))
-        return {name: _centroid(whole, members, settings) for name, members in groups.items()}
+        return {name: _centroid(resources, whole, each, settings) for name, each in groups.items()}
 
 
-def _centroid(whole: Data, members: Integers | None, settings: Settings) -> Centroid:
+def _centroid(
+    resources: Resources, whole: Data, members: Integers | None, settings: Settings
+) -> Centroid:
     data = whole if members is None else _subset(whole, members)
     exact = settings.aligned and not settings.costs and settings.power != 1
     changes: Any = {"starts": 1 if settings.aligned else None, "max_iter": 2 if exact else None}
     settings = replace(settings, k=1, method="lloyd", tol=1e-4, **changes)
     settings = settings.for_job(len(data), data.vertices)
     space = space_for(data, settings, capped=False)
-    state = best_start(Training(data, space, settings, shelf_for(data.source, None)))
+    state = best_start(Training(data, space, settings, resources.shelf(data.source)))
     size = len(whole) if members is None else len(members)
     return Centroid(state.codebook.codes[0], size, state.history[-1])
 

@@ -23,7 +23,7 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from gq_dist.api.encoding import Encoding, column
 from gq_dist.api.inputs import read, read_or_open
-from gq_dist.api.resources import Resources, shelf_for
+from gq_dist.api.resources import Resources
 from gq_dist.errors import InputError
 from gq_dist.graphs.batch import GraphBatch
 from gq_dist.graphs.decoding import decoded
@@ -217,7 +217,7 @@ class Quantizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         return Encoding(labelling, tally.distortion, tally.sizes(len(codebook)))
 
     def _shelf(self, source: GraphBatch | Corpus) -> Shelf:
-        return shelf_for(source, self.work_dir, self.cluster)
+        return Resources(self.workers, self.cluster, work_dir=self.work_dir).shelf(source)
 
     @contextmanager
     def _data(

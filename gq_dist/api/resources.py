@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import os
-import secrets
 import tempfile
-import weakref
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gq_dist.api.scratch import TemporaryShelf, new_folder
 from gq_dist.graphs.batch import GraphBatch
 from gq_dist.graphs.schema import Schema
 from gq_dist.learn.data import Data
-from gq_dist.learn.shelf import FolderShelf, MemoryShelf, Shelf
-from gq_dist.locations import as_path, is_remote, make_folder, remove
+from gq_dist.learn.shelf import MemoryShelf, Shelf
+from gq_dist.locations import as_path, is_remote, remove
 from gq_dist.monitor.history import History
 from gq_dist.runtime.cluster import connect, current_client, prepare
+from gq_dist.runtime.cluster_settings import LocalSettings, QueueSettings
 from gq_dist.runtime.events import Event, Listener, Note, ignore
 from gq_dist.runtime.executor import Executor, InlineExecutor
 from gq_dist.runtime.storage import StrPath
@@ -44,6 +44,7 @@ class Resources:
     scheduler: str | None = None
     dashboard: bool | None = True
     listener: Listener = ignore
+    work_dir: StrPath | None = None
     history: History = field(default_factory=History, init=False)
     _executor: Executor | None = field(default=None, init=False)
 
@@ -61,7 +62,7 @@ class Resources:
         elif not (worthwhile or asked or current_client()):
             yield InlineExecutor()
         else:
-            own = self.scheduler is None and (asked or not current_client())
+            own = self._is_own()
             options = self.workers, self.cluster, self.scheduler, bool(self.dashboard)
             with connect(*options, self.listener) as executor, ExitStack() as stack:
                 stack.callback(setattr, self, "_executor", None)
@@ -71,11 +72,20 @@ class Resources:
                     self._show_page(executor.client, own, stack)
                 yield executor
 
-    def scratch(self) -> AbstractContextManager[str]:
-        """A temporary folder that the workers see too. Those on other machines lack our /tmp."""
-        remote = self.scheduler or self._settings.kind != "local"
-        parent = Path(getattr(self._settings, "shared_folder", ".")).expanduser()
-        return tempfile.TemporaryDirectory(prefix=".gq-work-", dir=parent if remote else None)
+    @contextmanager
+    def scratch(self, near: Path | None = None) -> Iterator[Path]:
+        """A temporary folder that the workers see too, for work on the input `near`."""
+        folder = new_folder(self._scratch_parent(near))
+        try:
+            yield folder
+        finally:
+            remove(folder)
+
+    def shelf(self, source: GraphBatch | Corpus) -> Shelf:
+        """For what is known of each of these graphs, for as long as the shelf is held."""
+        if isinstance(source, GraphBatch):
+            return MemoryShelf()
+        return TemporaryShelf(self._scratch_parent(source.path))
 
     def for_bytes(self, size: int) -> AbstractContextManager[Executor]:
         return self.running(size >= _CLUSTER_BYTES)
@@ -104,31 +114,19 @@ class Resources:
         if stack.enter_context(board.shown(client)) and not own:
             self.listener(Note("The cluster's dashboard shows this job under Codebook."))
 
+    def _scratch_parent(self, near: Path | None) -> Path:
+        """Workers on other machines lack our /tmp, but they must see the input, `near`."""
+        if self.work_dir is not None:
+            return as_path(self.work_dir)
+        if isinstance(self._settings, QueueSettings):
+            return Path(self._settings.shared_folder).expanduser()
+        if self._is_own() and isinstance(self._settings, LocalSettings):
+            return Path(tempfile.gettempdir())
+        if near is not None and (is_remote(near) or os.access(near.parent, os.W_OK)):
+            return near.parent
+        return Path.cwd()
 
-class TemporaryShelf(FolderShelf):
-    """Removed when the process that made it no longer holds it."""
-
-    def __init__(self, parent: Path | None) -> None:
-        if parent is not None and is_remote(parent):
-            make_folder(folder := parent / f".gq-work-{secrets.token_hex(8)}")
-        else:
-            folder = Path(tempfile.mkdtemp(prefix=".gq-work-", dir=parent)).resolve()
-        super().__init__(folder)
-        weakref.finalize(self, remove, folder)
-
-    def __reduce__(self) -> tuple[type, tuple[Path]]:
-        return FolderShelf, (self.folder,)
-
-
-def shelf_for(
-    source: GraphBatch | Corpus, work_dir: StrPath | None, cluster: StrPath | None = None
-) -> Shelf:
-    """The workers of a client or a cluster file may run where our /tmp cannot be seen."""
-    if isinstance(source, GraphBatch):
-        return MemoryShelf()
-    if work_dir is not None:
-        make_folder(as_path(work_dir))
-        return TemporaryShelf(as_path(work_dir))
-    parent = source.path.parent
-    beside = (cluster or current_client()) and (is_remote(parent) or os.access(parent, os.W_OK))
-    return TemporaryShelf(parent if beside else None)
+    def _is_own(self) -> bool:
+        """Whether gq starts the cluster, if there is to be one."""
+        sized = (self.workers, self.cluster) != (None, None)
+        return self.scheduler is None and (sized or not current_client())

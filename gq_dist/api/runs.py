@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from pathlib import Path
 
 from gq_dist.api.reports import write_fit_report
@@ -59,8 +58,7 @@ def verify_run(path: Path) -> None:
 
 def estimate_run(resources: Resources, source: Source, settings: Settings) -> str:
     with (
-        tempfile.TemporaryDirectory(prefix=".gq-work-") as folder,
-        source.opened(resources, Path(folder)) as corpus,
+        source.opened(resources) as corpus,
         resources.data(corpus, settings.schema_for(corpus.schema)) as data,
     ):
         chosen = settings.for_job(len(data), data.vertices)

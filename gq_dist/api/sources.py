@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,14 +58,18 @@ class Source:
         return self.request.strict
 
     @contextmanager
-    def opened(self, resources: Resources, folder: Path) -> Iterator[Corpus]:
-        """Files are ingested into `folder`, on a cluster that then stays up for the block."""
+    def opened(self, resources: Resources, folder: Path | None = None) -> Iterator[Corpus]:
+        """Files are ingested into `folder` or a temporary one, on a cluster that then stays up."""
         if self.files is None:
             assert self.corpus is not None
             yield self.corpus
             return
-        with resources.for_bytes(self.files.size):
-            yield ingest_of(resources, self.files, self.request).write(folder / OWN_CORPUS)
+        near = next((file for each in self.files.sources for file in each.files), None)
+        with (
+            resources.scratch(near) if folder is None else nullcontext(folder) as parent,
+            resources.for_bytes(self.files.size),
+        ):
+            yield ingest_of(resources, self.files, self.request).write(parent / OWN_CORPUS)
 
 
 def record_corpus(corpus: Corpus, run: Output) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 
 from gq_dist.api.exports import Columns, with_metadata
 from gq_dist.api.inputs import read_or_open
-from gq_dist.api.resources import Resources, shelf_for
+from gq_dist.api.resources import Resources
 from gq_dist.errors import InputError
 from gq_dist.graphs.batch import GraphBatch
 from gq_dist.graphs.convert.objects import is_graph
@@ -110,7 +110,7 @@ class Subject:
 
     def shelf(self, resources: Resources, name: str) -> Shelf:
         if self.work is None:
-            return shelf_for(self.graphs, None, resources.cluster or resources.scheduler)
+            return resources.shelf(self.graphs)
         make_folder(self.work / name)
         return FolderShelf(self.work / name)
 

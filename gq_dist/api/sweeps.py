@@ -12,7 +12,7 @@ import numpy as np
 
 from gq_dist.api.exports import Columns, is_table, write_table
 from gq_dist.api.inputs import read_or_open
-from gq_dist.api.resources import Resources, shelf_for
+from gq_dist.api.resources import Resources
 from gq_dist.api.tables import save_table
 from gq_dist.drawing import Series, line_chart
 from gq_dist.errors import InputError
@@ -122,8 +122,7 @@ def sweep_of(
         resources.running(heavy) if heavy else nullcontext(),
         resources.data(source, source.schema) as data,
     ):
-        elsewhere = resources.cluster or resources.scheduler
-        shelf = shelf_for(source, None, elsewhere) if work is None else FolderShelf(work)
+        shelf = resources.shelf(source) if work is None else FolderShelf(work)
         return Sweep(sweeping.sweep(data, settings, plan, shelf), *sizes)
 
 

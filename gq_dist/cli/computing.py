@@ -24,6 +24,9 @@ class Computing:
     scheduler: Annotated[
         str | None, option(metavar="ADDRESS", text="Join a running Dask cluster.")
     ] = None
+    work_dir: Annotated[
+        Path | None, path_option("--work-dir", text="For temporary files; workers must see it.")
+    ] = None
     dashboard: Annotated[bool, option(text="Serve the Dask dashboard while the job runs.")] = True
     quiet: Annotated[bool, option("--quiet", "-q", text="Show no progress.")] = False
 
@@ -40,7 +43,8 @@ class Computing:
 
         with show_progress(self.quiet) as listener, self._requeueing(listener):
             dashboard = self.dashboard and not self.quiet
-            yield Resources(self.workers, self.cluster, self.scheduler, dashboard, listener)
+            where = self.workers, self.cluster, self.scheduler
+            yield Resources(*where, dashboard, listener, self.work_dir)
 
     def _requeueing(self, listener: "Listener") -> AbstractContextManager[None]:
         from gq_dist.runtime.cluster_file import settings_for

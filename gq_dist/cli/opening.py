@@ -1,9 +1,7 @@
 """Inputs for the commands that keep no copy of them."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from gq_dist.api.resources import Resources
 from gq_dist.api.sources import Source
@@ -15,12 +13,7 @@ _REJECTED_SHOWN = 5
 
 @contextmanager
 def opened(source: Source, resources: Resources) -> Iterator[Corpus]:
-    """Workers on other machines may not see /tmp, so for them files are ingested here."""
-    remote = resources.cluster or resources.scheduler
-    with (
-        tempfile.TemporaryDirectory(prefix=".gq-work-", dir=Path.cwd() if remote else None) as work,
-        source.opened(resources, Path(work)) as corpus,
-    ):
+    with source.opened(resources) as corpus:
         if count := len(corpus.rejected):
             lines = [f"  {record}" for record in corpus.rejected[:_REJECTED_SHOWN]]
             more = ["  ... gq ingest lists them all"] * (count > _REJECTED_SHOWN)
