@@ -114,7 +114,8 @@ def _content(code: Graph) -> Iterator[str]:
             weighted = any(
                 each.kind == "weight" and each.domain == domain for each in schema.attributes
             )
-            counts = ["weight " * weighted + f"{totals[schema.channels.index(domain)]:.1f}"]
+            total = totals[schema.channels.index(domain)]
+            counts = [f"total weight {total:.3g}" if weighted else f"{total:.1f}"]
         yield ", ".join(counts) or "-"
 
 

@@ -18,7 +18,7 @@ from gq_dist.matching.efforts import budget_of
 from gq_dist.matching.names import vertex_names
 from gq_dist.quantize import atlas
 from gq_dist.quantize.means import MeanSpace
-from gq_dist.quantize.medians.space import STILL, MedianSpace
+from gq_dist.quantize.medians.space import MedianSpace
 from gq_dist.quantize.medoids import MedoidSpace
 from gq_dist.quantize.space import Space
 
@@ -48,7 +48,7 @@ def space_of(
     common = settings.aligner, schema, names, budget_of(settings.effort)
     if settings.method == "medoids":
         return MedoidSpace(*common)
-    return MedianSpace(*common, moving or STILL) if settings.costs else MeanSpace(*common)
+    return MedianSpace(*common, moving or {}) if settings.costs else MeanSpace(*common)
 
 
 def covering(space: Space, codes: GraphBatch, data: Data) -> tuple[Space, GraphBatch]:

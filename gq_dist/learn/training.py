@@ -18,6 +18,9 @@ from gq_dist.learn.shelf import Shelf
 from gq_dist.learn.state import State
 from gq_dist.quantize.encoder import Codebook
 from gq_dist.quantize.space import Space, replaced
+from gq_dist.runtime.executor import InlineExecutor
+
+_FEW_SEEDS = 64  # without a search, comparing with so few takes less than sending the sample
 
 
 def sample_size(k: int) -> int:
@@ -38,7 +41,10 @@ class Training:
     @cached_property
     def sample(self) -> Data:
         random = self.settings.random("sample", self.start)
-        return self.data.sample(sample_size(self.settings.k), random, self.settings.needs_raw)
+        sample = self.data.sample(sample_size(self.settings.k), random, self.settings.needs_raw)
+        if self.settings.aligned and self.settings.k < _FEW_SEEDS:
+            return replace(sample, executor=InlineExecutor())
+        return sample
 
     def search_seed(self, step: int) -> int:
         """Each step searches differently, so that mappings keep improving."""

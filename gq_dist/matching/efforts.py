@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 from gq_dist.errors import InputError
 
 Effort = Literal["fast", "default", "best", "exact"]
+ANY_SOLVER, GROWTH, EXCHANGES = range(3)  # growth asked for by name ends with a descent
 
 
 class Search(NamedTuple):
@@ -15,6 +16,8 @@ class Search(NamedTuple):
     given: bool = False  # whether the pairs come with mappings, which only better ones replace
     warm: bool = False  # whether the search starts from those
     seed: int = 0
+    solver: int = ANY_SOLVER
+    contrast: float = 1.0  # of gains, against the noise that growth adds to them
 
 
 BUDGETS = {"fast": 0.3, "default": 1.0, "best": 6.0, "exact": 6.0}

@@ -19,7 +19,7 @@ from gq_dist.matching.cost_kernels import (
     order_of,
     spare_nulls,
 )
-from gq_dist.matching.efforts import Search
+from gq_dist.matching.efforts import GROWTH, Search
 from gq_dist.matching.growth_kernels import Chains, grow
 from gq_dist.matching.loops import span
 from gq_dist.matching.offset_kernels import Shifted, without_offset
@@ -98,8 +98,8 @@ def _improve(
         nulls += work.best[i] < 0
     spare = max(spare_nulls(seen[0], seen[1], search.order), nulls)
     problem, pairs = Problem(work.target, work.walker, n, m, stride_of(m), spare), adjacent_pairs(x)
-    load_walker(seen[0], n + pairs, problem)
-    growing, exchanging = solvers_for(seen[0], pairs, search.budget)
+    load_walker(seen[0], (n + pairs) * search.contrast, problem)
+    growing, exchanging = solvers_for(seen[0], pairs, search)
     for solver in span(not growing, 1 + exchanging):
         for i in span(0, n if search.warm else 0):
             work.images[i] = m if work.best[i] < 0 else work.best[i]
@@ -107,6 +107,8 @@ def _improve(
             steps = growth_steps(x, y, problem, pairs, search.budget)
             seed = search.seed ^ int64(x.certificate)  # so that graphs do not share their luck
             grow(problem, work.chains, steps, search.warm, seed, work.images)
+            if search.solver == GROWTH:
+                anneal(problem, work.annealing, 0, search.seed, work.images)
         else:
             _exchange(seen[0], seen[1], problem, search, work)
         for i in span(0, n):

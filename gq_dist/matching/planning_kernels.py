@@ -5,6 +5,7 @@ from numba import int64, uint64
 
 from gq_dist.jit import inline
 from gq_dist.matching.cost_kernels import Rows, order_of, term_count
+from gq_dist.matching.efforts import ANY_SOLVER, EXCHANGES, GROWTH, Search
 from gq_dist.matching.growth_kernels import PATCH
 from gq_dist.matching.guide_kernels import LARGE, can_inform
 from gq_dist.matching.loops import span
@@ -48,11 +49,17 @@ def _has_hubs(x: Rows) -> bool:
 
 
 @inline
-def solvers_for(x: Rows, pairs: int, budget: float) -> tuple[bool, bool]:
-    """Whether to grow and whether to exchange, for a walker with so many adjacent pairs.
+def solvers_for(x: Rows, pairs: int, search: Search) -> tuple[bool, bool]:
+    """Whether to grow and whether to exchange, for a walker with so many adjacent pairs."""
+    growing, exchanging = _suitable_solvers(x, pairs, search.budget)
+    if search.solver == ANY_SOLVER:
+        return growing, exchanging
+    return growing and search.solver == GROWTH, search.solver == EXCHANGES
 
-    Doubtful cases get both, and more of them do above the default effort.
-    """
+
+@inline
+def _suitable_solvers(x: Rows, pairs: int, budget: float) -> tuple[bool, bool]:
+    """Doubtful cases get both, and more of them do above the default effort."""
     n, thorough = order_of(x), budget > 1
     if (pairs >= 4 * n or n <= _FEW_WEIGHTED or thorough) and _is_weighted(x):
         return pairs < (16 if thorough else 4) * n, True

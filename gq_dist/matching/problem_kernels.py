@@ -162,7 +162,7 @@ def spread_target(y: Rows, target: Target) -> None:
 
 
 @inline
-def load_walker(x: Rows, cells: int, problem: Problem) -> None:
+def load_walker(x: Rows, cells: float, problem: Problem) -> None:
     """Fill the walker with x, scaled so that a typical one of its `cells` can gain about 1."""
     target, walker, n, m, stride, _ = problem
     dilution = max(1, m / (1.5 * n)) * min(1, 1.5 * m / n)  # of the target's length, over its cells

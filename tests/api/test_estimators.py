@@ -8,8 +8,11 @@ import numpy as np
 import pytest
 from rdkit import Chem
 from sklearn.base import clone
+from sklearn.cluster import KMeans
 from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 
 import gq_dist as gq
 from gq_dist.runtime.storage import read_arrays, write_arrays
@@ -162,3 +165,38 @@ def test_a_run_of_format_version_1_opens_whole(tmp_path):
 def test_bad_options_name_the_cause(options, cause):
     with pytest.raises(gq.InputError, match=cause):
         gq.GraphKMeans(**{"n_clusters": 2, **options}).fit([nx.path_graph(n) for n in (2, 3, 4)])
+
+
+@pytest.mark.parametrize("estimator", [gq.GraphKMeans, gq.MiniBatchGraphKMeans, gq.GraphKMedoids])
+def test_distances_to_the_code_graphs_feed_a_pipeline(estimator):
+    graphs = [make(n) for n in range(10, 16) for make in (nx.path_graph, nx.complete_graph)]
+    classes = [0, 1] * 6
+    pipeline = make_pipeline(estimator(4, random_state=0), LogisticRegression())
+    search = GridSearchCV(pipeline, {f"{pipeline.steps[0][0]}__n_clusters": [2, 4]}, cv=2)
+    assert search.fit(graphs, classes).score(graphs, classes) == 1
+    model = estimator(3, random_state=0)
+    distances = model.fit_transform(graphs)
+    np.testing.assert_array_equal(distances.min(axis=1), model.encode(graphs).distances)
+    for column, code in zip(distances.T, model.cluster_centers_, strict=True):
+        assert (column >= gq.align_pairs(graphs, [code] * 12).lower_bounds - 1e-9).all()
+    np.testing.assert_array_equal(distances.argmin(axis=1), model.labels_)
+    assert len(model.get_feature_names_out()) == 3
+
+
+def test_sample_weights_mean_what_they_do_in_scikit_learn(random):
+    points, weights = random.normal(size=(200, 2)), random.exponential(size=200)
+    graphs = gq.from_vectors(points[:, None])
+    theirs = KMeans(4, init=points[:4], tol=0).fit(points, sample_weight=weights)
+    ours = gq.GraphKMeans(4, init=graphs[:4], order=1, tol=0)
+    np.testing.assert_array_equal(ours.fit_predict(graphs, sample_weight=weights), theirs.labels_)
+    assert ours.distortion_ == pytest.approx(theirs.inertia_ / weights.sum())
+    assert ours.score(graphs, sample_weight=weights) == -ours.distortion_
+
+
+def test_decoding_and_the_rate():
+    graphs = molecules(["CCO"] * 3 + ["CCN"] + ["c1ccccc1"] * 2 + ["C1CCCCCCCCC1"] * 2)
+    model = gq.GraphKMeans(3, random_state=0).fit(graphs)
+    encoding = model.encode(graphs)
+    assert model.rate_ == encoding.rate == 1.5
+    found = gq.align_pairs(model.decode(encoding, discrete=True), graphs).distances
+    np.testing.assert_allclose(found**2, [0, 0, 0, 2, 0, 0, 0, 0])

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from gq_dist.callbacks import Absent, name_of
 from gq_dist.errors import InputError, non_negative
 from gq_dist.graphs.table import Domain
 from gq_dist.matching.edits.presets import PRESETS, Spelling, Strokes
 from gq_dist.matching.edits.terms import (
+    STILL,
+    Axes,
     Constant,
     CostFunction,
     CostTable,
@@ -38,6 +42,16 @@ class Prices(NamedTuple):
     def varies_with(self, values: Values) -> list[str]:
         """The numbers in which the cost of editing a graph into this one has a gradient."""
         return sorted({*self.insert.varies_with(values), *self.substitute.varies_with(values)})
+
+    def axes(self, names: Sequence[str], seen: Sequence[Values]) -> Axes:
+        """A user's function may be undefined beyond the numbers that graphs have."""
+        points = [values.numbers(names) for values in seen if values.count]
+        if not names or not points:
+            return STILL
+        room = 0 if any(isinstance(term, CostFunction) for term in self) else np.inf
+        return Axes(
+            names, np.vstack(points).min(axis=0) - room, np.vstack(points).max(axis=0) + room
+        )
 
 
 @dataclass(frozen=True)

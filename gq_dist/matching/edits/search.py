@@ -15,11 +15,14 @@ from gq_dist.matching.edits.costs import EditCosts
 from gq_dist.matching.edits.lifting import Lifted, lifted, term_bounds
 from gq_dist.matching.edits.outlines import Outlined
 from gq_dist.matching.edits.paths import path_costs
-from gq_dist.matching.efforts import Search
+from gq_dist.matching.efforts import EXCHANGES, GROWTH, Search
 from gq_dist.matching.pairs import Pairs
 
 MOST_TERMS = 1 << 23
 _TERMS_AT_ONCE = 1 << 19
+# Solver, budget and contrast. Under unit costs the gains of rival mappings differ by whole edits,
+# and under geometric ones by slivers of an edit, so no one level of noise suits all costs.
+_PASSES = (EXCHANGES, 1.0, 1.0), (GROWTH, 5.0, 0.8), (GROWTH, 2.0, 1.6), (GROWTH, 2.0, 4.0)
 
 
 def search_paths(
@@ -36,7 +39,8 @@ def search_paths(
         for _, slots, both, found in _slices(x, y, pairs, searched):
             if search.given:
                 found.set_input_mappings(both.left, both.right, mappings[slots])
-            search_pairs(both.left, both.right, both.channels, found, search)
+            for each in _passes(search):
+                search_pairs(both.left, both.right, both.channels, found, each)
             mappings[slots] = found.input_mappings(both.left, both.right)
         pairs.set_input_mappings(xs.prepared, ys.prepared, mappings)
     pairs.costs[:], pairs.kernels[:] = path_costs(x, y, pairs, mappings), 0
@@ -61,6 +65,14 @@ def prove_paths(
     pairs.set_input_mappings(xs.prepared, ys.prepared, mappings)
     pairs.costs[:] = path_costs(x, y, pairs, mappings)
     return np.maximum(pairs.costs - gaps, 0)
+
+
+def _passes(search: Search) -> Iterator[Search]:
+    for at, (solver, share, contrast) in enumerate(_PASSES):
+        given, seed = search.given or at > 0, search.seed ^ at
+        yield Search(
+            search.budget * share, search.order, given, search.warm, seed, solver, contrast
+        )
 
 
 def _match_copies(x: EditGraphs, y: EditGraphs, pairs: Pairs, mappings: Integers) -> Integers:

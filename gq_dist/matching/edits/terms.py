@@ -34,6 +34,17 @@ class Slopes(NamedTuple):
     curvatures: Floats
 
 
+class Axes(NamedTuple):
+    """Attributes whose numbers may move, and for each number how far."""
+
+    names: Sequence[str]
+    low: Floats
+    high: Floats
+
+
+STILL = Axes((), np.empty(0), np.empty(0))
+
+
 class Term:
     @property
     def is_symmetric(self) -> bool:
@@ -52,9 +63,9 @@ class Term:
         """The numbers in which the cost has a gradient."""
         return []
 
-    def slopes(self, old: Values | None, new: Values, names: Sequence[str]) -> Slopes:
-        """Row by row, in the numbers `names` of `new`. Without `old`, of `alone`."""
-        return Slopes(*np.zeros((2, new.count, sum(new.widths(names)))))
+    def slopes(self, old: Values | None, new: Values, axes: Axes) -> Slopes:
+        """Row by row, in these numbers of `new`. Without `old`, of `alone`."""
+        return Slopes(*np.zeros((2, new.count, len(axes.low))))
 
 
 def checked_cost(name: str, value: Any) -> float:
@@ -192,7 +203,7 @@ class Distance(Term):
             )
         return costs
 
-    def slopes(self, old: Values | None, new: Values, names: Sequence[str]) -> Slopes:
+    def slopes(self, old: Values | None, new: Values, axes: Axes) -> Slopes:
         shifts = self._wrapped(self._points(new) - (0 if old is None else self._points(old)))
         squares = _squared_lengths(shifts)
         pulls = np.divide(self.power * self._cost(shifts), squares, 0 * squares, where=squares > 0)
@@ -200,7 +211,7 @@ class Distance(Term):
             pulls[:] = 2 * self.scale
         if self.same and old is not None:
             pulls[old.hashes([self.same]) != new.hashes([self.same])] = 0
-        own = self.varies_with(new)
+        own, names = self.varies_with(new), axes.names
         pieces = dict(zip(own, np.split(shifts, np.cumsum(new.widths(own)), axis=1), strict=False))
         widths = new.widths(names)
         spread = [
@@ -253,16 +264,20 @@ class CostFunction(Term):
         first, second = self._rows(old), self._rows(new)
         return _once_each(lambda a, b: self._price(old, first[a], second[b]), before, after)
 
-    def slopes(self, old: Values | None, new: Values, names: Sequence[str]) -> Slopes:
-        points, rows = new.numbers(names), np.arange(new.count)
-        gradients = np.zeros_like(points)
+    def slopes(self, old: Values | None, new: Values, axes: Axes) -> Slopes:
+        names, rows = axes.names, np.arange(new.count)
+        points = new.numbers(names)
+        gradients, spans = np.zeros((2, *points.shape))
         for axis, nudge in enumerate(_NUDGE * np.maximum(np.abs(points), 2.0**-8).T):
             for sign in (1, -1):
                 moved = points.copy()
                 moved[:, axis] += sign * nudge
+                moved = moved.clip(axes.low, axes.high)
+                spans[:, axis] += sign * moved[:, axis]
                 near = new.with_numbers(names, moved)
                 costs = self.alone(near) if old is None else self.between(old, rows, near, rows)
-                gradients[:, axis] += sign * costs / (2 * nudge)
+                gradients[:, axis] += sign * costs
+        gradients /= np.where(spans > 0, spans, np.inf)
         shifts = points - (0 if old is None else old.numbers(names))
         squares = _squared_lengths(shifts)
         usual = np.divide(_squared_lengths(gradients), squares, 0 * squares, where=squares > 0)

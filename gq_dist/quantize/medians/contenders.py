@@ -10,6 +10,7 @@ import numpy as np
 from gq_dist.graphs.features import Floats
 from gq_dist.graphs.packing import Arrays
 from gq_dist.graphs.ragged import Integers, ranks_within
+from gq_dist.matching.edits.terms import Axes
 from gq_dist.quantize.medians.judging import Verdict
 from gq_dist.quantize.medians.mollifier import leading_scores
 from gq_dist.quantize.medians.options import Flags, Options
@@ -51,15 +52,13 @@ class Contenders(NamedTuple):
         kept = np.flatnonzero(~new | (ranks_within(slots, verdict.nets) == 0))
         return self._replace(scores=scores).where(kept), verdict.take(kept)
 
-    def descended(
-        self, names: Sequence[str], verdict: Verdict, steps: Floats
-    ) -> tuple[Contenders, Floats]:
+    def descended(self, axes: Axes, verdict: Verdict, steps: Floats) -> tuple[Contenders, Floats]:
         """After a step against the gradient in its numbers, and what each option saves by it."""
         own = steps[self.options.regions, None]
         last = np.where(self.curvatures > 0, self.curvatures, verdict.curvatures)
         curvatures = last + own * (verdict.curvatures - last)
         shifts = -own * shares_of(verdict.gradients, curvatures)
-        options = self.options.moved(names, shifts) if shifts.size else self.options
+        options = self.options.moved(axes, shifts)
         return Contenders(options, self.scores, curvatures), -(shifts * verdict.gradients).sum(1)
 
     def pruned(self, widths: Floats) -> Contenders:

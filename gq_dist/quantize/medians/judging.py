@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from gq_dist.graphs.ragged import Integers, pairs_by_key
 from gq_dist.graphs.table import DOMAINS, Domain
 from gq_dist.matching.edits.cells import EditGraphs, split_keys
 from gq_dist.matching.edits.costs import EditCosts
+from gq_dist.matching.edits.terms import Axes
 from gq_dist.quantize.exact import ExactSums
 from gq_dist.quantize.medians.options import Flags, Options, slots_of
 from gq_dist.quantize.regions import Placed, Regions
@@ -24,11 +25,7 @@ class Trial(NamedTuple):
     costs: EditCosts
     options: Mapping[Domain, Options]
     directed: Flags
-    moving: Mapping[Domain, Sequence[str]]  # the numbers in which slopes are wanted
-
-    def width(self, domain: Domain) -> int:
-        values = self.options[domain].kinds.values
-        return sum(values.widths(self.moving[domain])) if values.count else 0
+    axes: Mapping[Domain, Axes]  # in which slopes are wanted
 
 
 class Verdict(NamedTuple):
@@ -48,15 +45,15 @@ def judged(trial: Trial, regions: Regions, masses: Floats) -> dict[Domain, Verdi
     doubled = directed_masses.dense(len(masses)) * ~trial.directed
     verdicts = {}
     for domain, sums in zip(DOMAINS, by_domain, strict=True):
-        (slots, kinds), width = trial.options[domain], trial.width(domain)
+        (slots, kinds), width = trial.options[domain], len(trial.axes[domain].low)
         region, tails, heads = split_keys(slots)
         demand = masses[region] + doubled[region] * (tails != heads)
         count = _figures(width)
         figures = sums.dense(len(slots) * count).reshape(len(slots), count)
         slopes = figures[:, 2:]
-        if width:
+        if width and len(slots):
             own = kinds.prices.insert.slopes(
-                None, kinds.values.take(kinds.offsets[:-1]), trial.moving[domain]
+                None, kinds.values.take(kinds.offsets[:-1]), trial.axes[domain]
             )
             slopes += np.hstack(own) * ((demand - figures[:, 1]) * kinds.is_single)[:, None]
         nets = shares_of(demand * kinds.insertions - figures[:, 0], masses[region])
@@ -83,7 +80,7 @@ def _testimony(placed: Placed, trial: Trial) -> list[ExactSums]:
 def _sums(placed: Placed, graphs: EditGraphs, domain: Domain, trial: Trial) -> Iterator[ExactSums]:
     (filled, options), count = (
         (graphs[domain], trial.options[domain]),
-        _figures(trial.width(domain)),
+        _figures(len(trial.axes[domain].low)),
     )
     slots, cells, members = slots_of(graphs, domain, placed.rows, placed.encoded, trial.directed)
     crowd = np.unique(options.slots, return_counts=True)[1].max(initial=1)
@@ -96,7 +93,7 @@ def _sums(placed: Placed, graphs: EditGraphs, domain: Domain, trial: Trial) -> I
         substituted &= (figures[:, 0] > 0) | (domain == "vertex")
         if count > 1 and substituted.any():
             old, new = filled.kinds.take(kind[substituted]), options.kinds.take(option[substituted])
-            slopes = new.prices.substitute.slopes(old.values, new.values, trial.moving[domain])
+            slopes = new.prices.substitute.slopes(old.values, new.values, trial.axes[domain])
             figures[substituted, 1], figures[substituted, 2:] = 1, np.hstack(slopes)
         figures *= placed.weights[members[start + at], None]
         yield ExactSums.of([(option[:, None] * count + np.arange(count)).ravel()], figures.ravel())

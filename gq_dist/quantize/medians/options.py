@@ -19,6 +19,7 @@ from gq_dist.graphs.ragged import Integers, offsets_of, owners, select
 from gq_dist.graphs.table import Categories, Domain, GraphTable, Origin
 from gq_dist.matching.edits.cells import EditGraphs, cell_keys, split_keys
 from gq_dist.matching.edits.kinds import Kinds
+from gq_dist.matching.edits.terms import Axes
 from gq_dist.quantize.encoded import Encoded
 from gq_dist.quantize.update import Renumbering
 
@@ -55,9 +56,11 @@ class Options(NamedTuple):
     def take(self, chosen: Integers) -> Options:
         return Options(self.slots[chosen], self.kinds.take(chosen))
 
-    def moved(self, names: Sequence[str], shifts: Floats) -> Options:
-        values = self.kinds.values
-        numbers = values.numbers(names) + shifts[owners(self.kinds.offsets)]
+    def moved(self, axes: Axes, shifts: Floats) -> Options:
+        if not shifts.size:
+            return self
+        values, (names, low, high) = self.kinds.values, axes
+        numbers = (values.numbers(names) + shifts[owners(self.kinds.offsets)]).clip(low, high)
         return self._replace(kinds=replace(self.kinds, values=values.with_numbers(names, numbers)))
 
     def packed(self) -> dict[str, np.ndarray]:

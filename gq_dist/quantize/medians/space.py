@@ -21,6 +21,7 @@ from gq_dist.graphs.table import DOMAINS, Domain
 from gq_dist.matching.edits.cells import EditGraphs, split_keys
 from gq_dist.matching.edits.costs import EditCosts
 from gq_dist.matching.edits.outlines import Outlined
+from gq_dist.matching.edits.terms import STILL, Axes
 from gq_dist.quantize.encoded import Encoded
 from gq_dist.quantize.medians.contenders import Contenders
 from gq_dist.quantize.medians.judging import Trial, Verdict, judged
@@ -35,14 +36,13 @@ _WITNESSES = 12
 _STRIDES, _ROUNDS = (1.0, 1.8, 0.3), 2  # of Weiszfeld's step; the best is taken
 _EAGERNESS = 8.0  # of scores, in steps
 _ByDomain = Mapping[Domain, Options]
-STILL: Mapping[Domain, Sequence[str]] = {"vertex": (), "edge": ()}
 
 
 @dataclass(frozen=True, eq=False)
 class MedianSpace(Space):
     """`moving` names the numbers that follow the gradient. Other attributes come from members."""
 
-    moving: Mapping[Domain, Sequence[str]] = field(default_factory=lambda: STILL)
+    moving: Mapping[Domain, Sequence[str]] = field(default_factory=dict)
 
     revisits: ClassVar[bool] = True
 
@@ -68,22 +68,27 @@ class MedianSpace(Space):
         masses, directed = sums.tally.masses.dense(len(codes)), raw_table(codes).directed
 
         def best(
-            parts: Sequence[_ByDomain], moving: Mapping[Domain, Sequence[str]]
+            parts: Sequence[_ByDomain], axes: Mapping[Domain, Axes]
         ) -> tuple[_ByDomain, dict[Domain, Verdict]]:
             options = {d: Options.merged([part[d] for part in parts])[0] for d in DOMAINS}
-            verdicts = judged(Trial(self.costs, options, directed, moving), regions, masses)
+            verdicts = judged(Trial(self.costs, options, directed, axes), regions, masses)
             for d in DOMAINS:
                 chosen = np.flatnonzero(ranks_within(options[d].slots, verdicts[d].nets) == 0)
                 options[d], verdicts[d] = options[d].take(chosen), verdicts[d].take(chosen)
             return options, verdicts
 
-        proposed = self._proposed(sums.detail, regions, directed)
-        options, verdicts = best([self._own(codes), proposed], STILL)
-        if any(self.moving.values()):
-            options, verdicts = best([options], self.moving)
+        own, proposed = self._own(codes), self._proposed(sums.detail, regions, directed)
+        options, verdicts = best([own, proposed], dict.fromkeys(DOMAINS, STILL))
+        axes = {d: self._axes(d, [own[d], proposed[d]]) for d in DOMAINS}
+        if any(each.names for each in axes.values()):
+            options, verdicts = best([options], axes)
             for _ in range(_ROUNDS):
-                trials = [self._moved(options, verdicts, stride) for stride in _STRIDES]
-                options, verdicts = best([options, *trials], self.moving)
+                steps = {d: shares_of(v.gradients, v.curvatures) for d, v in verdicts.items()}
+                trials = [
+                    {d: options[d].moved(axes[d], -stride * steps[d]) for d in DOMAINS}
+                    for stride in _STRIDES
+                ]
+                options, verdicts = best([options, *trials], axes)
         return self._assembled(_worthwhile(options, verdicts, masses), codes)
 
     def stepped(
@@ -92,9 +97,11 @@ class MedianSpace(Space):
         """The mollifier's width is the step's fourth root, so that step / width shrinks too."""
         k, steps, directed = len(codes), stride.steps, raw_table(codes).directed
         widths = np.sqrt(np.sqrt(np.where(steps > 0, steps, 1)))
-        proposed = self._proposed(sums.detail, regions, directed)
-        rivals = self._contenders(self._own(codes), proposed, stride)
-        trial = Trial(self.costs, {d: rivals[d].options for d in DOMAINS}, directed, self.moving)
+        seeds, proposed = self._own(codes), self._proposed(sums.detail, regions, directed)
+        rivals, axes = dict[Domain, Contenders](), dict[Domain, Axes]()
+        for d in DOMAINS:
+            rivals[d], axes[d] = self._contenders(d, seeds[d], proposed[d], stride)
+        trial = Trial(self.costs, {d: rivals[d].options for d in DOMAINS}, directed, axes)
         verdicts, contests = judged(trial, regions, sums.tally.masses.dense(k)), []
         for d in DOMAINS:
             rivals[d], verdicts[d] = rivals[d].admitted(verdicts[d], widths)
@@ -107,7 +114,7 @@ class MedianSpace(Space):
             own, stakes = rivals[d].options.regions, np.abs(verdicts[d].nets)
             usual = shares_of(np.bincount(own, stakes, k), np.bincount(own, minlength=k))
             pushes = -_EAGERNESS * shares_of(steps, usual)[own] * gradients[d]
-            moved, saved = rivals[d].descended(self.moving[d], verdicts[d], steps)
+            moved, saved = rivals[d].descended(axes[d], verdicts[d], steps)
             rivals[d] = moved._replace(scores=moved.scores + pushes).pruned(widths)
             savings += np.bincount(own, saved - pushes * gradients[d], k)
         leaders = {d: rivals[d].leaders() for d in DOMAINS}
@@ -117,18 +124,17 @@ class MedianSpace(Space):
         return Moved(self._assembled(leaders, codes)[0], savings, carried)
 
     def _contenders(
-        self, own: _ByDomain, proposed: _ByDomain, stride: Stride
-    ) -> dict[Domain, Contenders]:
-        rivals = {}
-        for d in DOMAINS:
-            values = (own[d] if len(own[d].slots) else proposed[d]).kinds.values
-            width = sum(values.widths(self.moving[d])) if values.count else 0
-            parts = [Contenders.entering(own[d], width, True).where(stride.fresh[own[d].regions])]
-            if stored := under(d, stride.carried):
-                last = Contenders.unpacked(stored, own[d])
-                parts.append(last.where(~stride.fresh[last.options.regions]))
-            rivals[d] = Contenders.merged([*parts, Contenders.entering(proposed[d], width, False)])
-        return rivals
+        self, domain: Domain, own: Options, proposed: Options, stride: Stride
+    ) -> tuple[Contenders, Axes]:
+        stored = under(domain, stride.carried)
+        last = [Contenders.unpacked(stored, own)] if stored else []
+        axes = self._axes(domain, [own, proposed, *(each.options for each in last)])
+        parts = [
+            Contenders.entering(own, len(axes.low), True).where(stride.fresh[own.regions]),
+            *(each.where(~stride.fresh[each.options.regions]) for each in last),
+            Contenders.entering(proposed, len(axes.low), False),
+        ]
+        return Contenders.merged(parts), axes
 
     def _own(self, graphs: GraphBatch, places: Any = None) -> _ByDomain:
         """Graph j's cells as options for region j."""
@@ -145,14 +151,9 @@ class MedianSpace(Space):
         everyone = np.arange(len(witnesses.positions))
         return {d: Options.of(cells, d, everyone, witnesses.encoded, directed) for d in DOMAINS}
 
-    def _moved(
-        self, options: _ByDomain, verdicts: Mapping[Domain, Verdict], stride: float
-    ) -> _ByDomain:
-        shifts = {d: -stride * shares_of(v.gradients, v.curvatures) for d, v in verdicts.items()}
-        return {
-            d: each.moved(self.moving[d], shifts[d]) if shifts[d].size else each
-            for d, each in options.items()
-        }
+    def _axes(self, domain: Domain, options: Sequence[Options]) -> Axes:
+        seen = [each.kinds.values for each in options]
+        return self.costs.prices[domain].axes(self.moving.get(domain, ()), seen)
 
     def _assembled(self, chosen: _ByDomain, like: GraphBatch) -> tuple[GraphBatch, Renumbering]:
         last = raw_table(like)

@@ -207,3 +207,19 @@ def test_dense_weighted_giants_are_refused_unless_aligned():
     with pytest.raises(gq.InputError, match="the limit is"):
         gq.align(x + x.T, y + y.T, costs=gq.EditCosts())
     assert gq.align(x + x.T, y + y.T, aligned=True, costs=gq.EditCosts()).distance == 4950
+
+
+@pytest.mark.parametrize("name", ["unit", "distance"])
+def test_the_default_effort_finds_nearly_all_optima_of_small_sparse_graphs(name, random):
+    graphs = [
+        nx.gnm_random_graph(n, n, seed=at) for at, n in enumerate(random.integers(7, 11, 400))
+    ]
+    for graph in graphs:
+        for _, vertex in graph.nodes(data=True):
+            vertex.update(type=str(random.choice(list("aaabc"))), pos=random.uniform(size=2) / 4)
+    batch = gq.GraphBatch(graphs, gq.Schema(SCHEMA.attributes[:1]))
+    found, least = (
+        gq.align_pairs(batch[:200], batch[200:], effort, costs=COSTS[name][0]).distances
+        for effort in ("default", "exact")
+    )
+    assert np.isclose(found, least).mean() >= 0.95
