@@ -134,7 +134,7 @@ def _representatives(
     codebook = subject.model.codebook
     counts = np.full(len(codebook), min(layout.representatives or 1, len(labelling)))
     with subject.data(resources, pairs=0) as data:
-        members = distinct_members(data, labelling, counts)
+        members = distinct_members(data, labelling, codebook.aligner, counts)
         ids = subject.graphs.ids[members.positions]
         block = {"id": ids, "cluster": members.labels, "distance": members.distances}
         block["rank"] = members.ranks + 1

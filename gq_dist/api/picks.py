@@ -103,9 +103,8 @@ def picks_of(
     passes = diverse + (subject.others is not None)
     with subject.data(resources, passes * PAIRS_TO_LABEL * len(subject.graphs)) as data:
         if not diverse or owned is None:
-            without = () if owned is None else owned.prepared.certificates
-            labelled = subject.labelled(resources)
-            typical = typical_members(data, *labelled, 1 if diverse else n, without)
+            labelled, aligner = subject.labelled(resources), subject.model.codebook.aligner
+            typical = typical_members(data, *labelled, aligner, 1 if diverse else n, owned)
             if not diverse:
                 return Picks(typical.positions, typical.labels, typical.distances, None, subject)
         first = typical.positions if owned is None else np.empty(0, np.int64)

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from functools import cache
+from typing import Final, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
+from gq_dist.graphs.batch import GraphBatch
 from gq_dist.graphs.features import Floats
-from gq_dist.graphs.ragged import Integers
+from gq_dist.graphs.ragged import Integers, owners, ranges
+from gq_dist.graphs.sort_kernels import Array
 from gq_dist.learn.data import Data, Part
 from gq_dist.learn.labelling import Labelling, column_of
+from gq_dist.learn.measure import Measure
+from gq_dist.matching.aligner import Aligner
 
+_SIDES: Final = "left", "right"
 _SPARE = 2  # candidates for each member wanted, since some may be copies of others
 
 
@@ -52,12 +58,13 @@ def ranked_members(labelling: Labelling, counts: Integers, farthest: bool = Fals
 def distinct_members(
     data: Data,
     labelling: Labelling,
+    aligner: Aligner,
     counts: Integers,
     farthest: bool = False,
-    without: ArrayLike = (),
+    without: GraphBatch | None = None,
     deepest: float = np.inf,
 ) -> Members:
-    """`ranked_members` with no graph twice, and none whose certificate is in `without`.
+    """`ranked_members` with no graph twice, and none that is in `without`.
 
     A region that has too few different graphs gives all that it has. The search for them gives up
     once it has seen `deepest` of a region's members.
@@ -69,17 +76,47 @@ def distinct_members(
         new = np.setdiff1d(found.positions, np.fromiter(known, np.int64))
         for read in data.map("Members", _certificates, data.split(new), None) if len(new) else ():
             known |= read
-        certificates = np.array([known[position] for position in found.positions.tolist()])
-        # Where vertices correspond, graphs with one certificate may differ; their distances tell.
-        keys = [found.labels, found.distances.view(np.int64), certificates.view(np.int64)]
-        firsts = np.sort(np.unique(np.array(keys), axis=1, return_index=True)[1])
-        kept = found.take(firsts[~np.isin(certificates[firsts], without)])
+        certificates = np.array([known[each] for each in found.positions.tolist()], np.uint64)
+        kept = found.take(_originals(data, aligner, found, certificates, without))
         has_more = np.bincount(found.labels, minlength=len(counts)) == asked
         has_more &= asked < deepest
         short = has_more & (np.bincount(kept.labels, minlength=len(counts)) < counts)
         if not short.any():
             return kept.take(kept.ranks < counts[kept.labels])
         asked = np.where(short, 8 * asked, asked)
+
+
+def _originals(
+    data: Data, aligner: Aligner, found: Members, certificates: Array, without: GraphBatch | None
+) -> Integers:
+    """Those that copy neither an earlier one nor one of `without`.
+
+    Copies share a certificate. Where vertices keep their places, other graphs may share it too, so
+    those that also share a region and a distance are measured.
+    """
+    graphs = cache(lambda: data.gather(found.positions))
+
+    def differ(left: Integers, right: Integers, others: GraphBatch | None = None) -> Array:
+        if not (aligner.keeps_places and len(left)):
+            return np.zeros(len(left), np.bool_)
+        return Measure(aligner, "fast").between(graphs(), others or graphs(), left, right) > 0
+
+    rest = np.arange(len(certificates))
+    if without is not None:
+        order = np.argsort(theirs := without.prepared.certificates)
+        starts, stops = (np.searchsorted(theirs[order], certificates, side) for side in _SIDES)
+        offsets, alike = ranges(starts, stops - starts)
+        suspects = owners(offsets)
+        rest = np.setdiff1d(rest, suspects[~differ(suspects, order[alike], without)])
+    keys = np.array([found.labels, found.distances.view(np.int64), certificates.view(np.int64)])
+    keys = keys if aligner.keeps_places else keys[-1:]
+    original = np.zeros(len(certificates), np.bool_)
+    while len(rest):
+        _, firsts, kinds = np.unique(keys[:, rest], return_index=True, return_inverse=True, axis=1)
+        heads = rest[firsts[kinds]]
+        original[heads], later = True, rest != heads
+        rest = rest[later][differ(rest[later], heads[later])]
+    return np.flatnonzero(original)
 
 
 def _certificates(part: Part, _: None) -> dict[int, np.integer]:

@@ -3,16 +3,22 @@
 import heapq
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from gq_dist.graphs.batch import GraphBatch
 from gq_dist.graphs.ragged import Integers
 from gq_dist.learn.data import Data
 from gq_dist.learn.labelling import Labelling
 from gq_dist.learn.members import Members, distinct_members
+from gq_dist.matching.aligner import Aligner
 
 
 def typical_members(
-    data: Data, labelling: Labelling, sizes: Integers, n: int, without: ArrayLike = ()
+    data: Data,
+    labelling: Labelling,
+    sizes: Integers,
+    aligner: Aligner,
+    n: int,
+    without: GraphBatch | None = None,
 ) -> Members:
     """Up to `n` different graphs, in an order whose every beginning is such a subset too.
 
@@ -22,7 +28,7 @@ def typical_members(
     while True:
         turns = _turns(sizes, available, n)
         counts = np.bincount(turns, minlength=len(sizes))
-        members = distinct_members(data, labelling, counts, without=without)
+        members = distinct_members(data, labelling, aligner, counts, without=without)
         given = np.bincount(members.labels, minlength=len(sizes))
         if (given == counts).all():
             return members.take(np.argsort(np.argsort(turns, kind="stable")))

@@ -124,4 +124,6 @@ def _regions(model: Model, data: Data | None, extent: Extent, voters: Labels) ->
 def _members(model: Model, data: Data | None, counts: Integers, farthest: bool) -> Members:
     if data is None:
         return ranked_members(model.labelling, counts, farthest)
-    return distinct_members(data, model.labelling, counts, farthest, deepest=_DEEPEST)
+    return distinct_members(
+        data, model.labelling, model.space.aligner, counts, farthest, deepest=_DEEPEST
+    )
