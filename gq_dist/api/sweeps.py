@@ -38,6 +38,7 @@ class Sweep:
     points: Sequence[Point]
     fitted: int  # graphs
     held_out: int
+    measure: str  # what the distortion is the mean of
 
     def table(self) -> Columns:
         names = *Point._fields, "stable"
@@ -67,7 +68,7 @@ class Sweep:
             Series("training", rate, table["training_distortion"], dashed=True),
         ]
         legend = "" if all(table["stable"]) else "; * not stable"
-        return line_chart(lines, f"rate (bits){legend}", "distortion")
+        return line_chart(lines, f"rate (bits){legend}", f"mean {self.measure}")
 
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
         """The plot for .svg, and the table for .csv, .parquet and .zarr."""
@@ -120,10 +121,10 @@ def sweep_of(
     heavy = not isinstance(source, GraphBatch) and source.vertex_count * plan.ks[0] >= _CLUSTER_WORK
     with (
         resources.running(heavy) if heavy else nullcontext(),
-        resources.data(source, source.schema) as data,
+        resources.data(source, settings.schema_for(source.schema)) as data,
     ):
         shelf = resources.shelf(source) if work is None else FolderShelf(work)
-        return Sweep(sweeping.sweep(data, settings, plan, shelf), *sizes)
+        return Sweep(sweeping.sweep(data, settings, plan, shelf), *sizes, settings.aligner.measure)
 
 
 def is_plot(name: Path) -> bool:

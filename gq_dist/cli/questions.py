@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from gq_dist.cli.console import counted, table
+from gq_dist.cli.console import table
+from gq_dist.cli.measuring import Functions
 from gq_dist.cli.options import path_option
 from gq_dist.cli.reading import Reading
 from gq_dist.errors import InputError
@@ -24,26 +24,26 @@ if TYPE_CHECKING:
 Moved = Annotated[
     Path | None, path_option("--corpus", text="Where the run's corpus is, if it has moved.")
 ]
-_REJECTED_SHOWN, _METADATA_SHOWN = 5, 3
+_METADATA_SHOWN = 3
 
 
 @dataclass
 class Question:
-    """Gathers a command's graphs. `job` identifies them, and `remarks` lists what they lack."""
+    """Gathers a command's graphs, which `job` then identifies."""
 
     reading: Reading
     job: dict[str, Any] = field(default_factory=dict)
-    remarks: list[str] = field(default_factory=list)
 
-    def subject(self, run: Path, others: list[Path] | None, moved: Path | None) -> Subject:
+    def subject(
+        self, run: Path, functions: Functions, others: list[Path] | None, moved: Path | None
+    ) -> Subject:
         from gq_dist.api.subjects import Subject
-        from gq_dist.learn.model import Model
 
         if others and moved:
             raise InputError(
                 "--corpus names the training corpus, so it cannot go with other graphs."
             )
-        subject = Subject(Model.load(run), run, moved=moved)
+        subject = Subject(functions.model(run), run, moved=moved)
         self.job["model"] = subject.model.fingerprint
         if others:
             return replace(subject, others=self.graphs("input", others, subject))
@@ -53,24 +53,12 @@ class Question:
     def graphs(self, role: str, paths: list[Path], subject: Subject) -> GraphBatch | Corpus:
         """A corpus stays on disk, and files are read into memory."""
         from gq_dist.api.resources import Resources
+        from gq_dist.cli.opening import opened
 
         source = self.reading.source(paths, subject.model)
         self.job[role] = source.fingerprint
-        with (
-            tempfile.TemporaryDirectory(prefix=".gq-work-") as folder,
-            source.opened(Resources(dashboard=False), Path(folder)) as corpus,
-        ):
-            self.note_rejected(corpus)
+        with opened(source, Resources(dashboard=False)) as corpus:
             return corpus if source.corpus is not None else corpus[:].under(subject.schema)
-
-    def note_rejected(self, corpus: Corpus) -> None:
-        if count := len(corpus.rejected):
-            lines = [f"{counted(count, 'record')} could not be read and took no part:"]
-            lines += [f"  {record}" for record in corpus.rejected[:_REJECTED_SHOWN]]
-            lines += ["  ... `gq ingest` and `gq info --all` list them all"] * (
-                count > _REJECTED_SHOWN
-            )
-            self.remarks.append("\n".join(lines))
 
     @contextmanager
     def claim(self, output: Path, overwrite: bool, **asked: Any) -> Iterator[Table | None]:

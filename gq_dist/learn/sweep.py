@@ -96,7 +96,7 @@ class _Level(NamedTuple):
 def sweep(data: Data, settings: Settings, plan: Plan, shelf: Shelf) -> list[Point]:
     """In ascending order of k. Fits that are on the shelf already are not done again."""
     fitted, held_out = plan.split(len(data))
-    drawn = data.sample(fitted + held_out, settings.random("sweep"))
+    drawn = data.sample(fitted + held_out, settings.random("sweep"), settings.needs_raw)
     sample, chains = Data(drawn.source, drawn.schema), _chains(plan, settings, fitted, held_out)
     points: list[Point] = []
     for k in plan.ks:
@@ -134,7 +134,9 @@ def _outcome(chain: _Chain, level: _Level) -> tuple[Arrays, Header]:
 
 def _fit(chain: _Chain, level: _Level) -> Model:
     """With as many starts as a fit of its own would take; the last codebook supplies one."""
-    data = replace(level.sample, source=level.sample.gather(chain.rows))
+    graphs = level.sample.gather(chain.rows)
+    graphs.positions = None  # medoids are looked up among these graphs, not in the corpus
+    data = replace(level.sample, source=graphs)
     settings = replace(level.settings, seed=level.settings.seed + chain.number)
     settings = settings.for_job(len(data), data.vertices)
     space = space_for(data, settings)

@@ -9,6 +9,7 @@ import typer
 
 from gq_dist.cli.computing import Computing
 from gq_dist.cli.console import counted, show
+from gq_dist.cli.measuring import Functions
 from gq_dist.cli.options import Overwrite, Run, grouped, option, path_option
 from gq_dist.cli.paths import check_output
 from gq_dist.cli.questions import Moved, Question, listing
@@ -43,6 +44,7 @@ def pick(
     corpus: Moved = None,
     overwrite: Overwrite = False,
     *,
+    functions: Functions,
     reading: Reading,
     computing: Computing,
 ) -> None:
@@ -53,7 +55,7 @@ def pick(
         check_output(output, [run, *(have or []), *(others or []), *filter(None, [corpus])])
         check_format(output)
     question = Question(reading)
-    subject = question.subject(run, others, corpus)
+    subject = question.subject(run, functions, others, corpus)
     owned = question.graphs("have", have, subject) if have else None
     with computing.resources() as resources:
         if output is None:
@@ -62,11 +64,11 @@ def pick(
         else:
             with question.claim(output, overwrite, picks=n, diverse=diverse) as table:
                 if table is None:
-                    return show(f"{output} is already complete.", *question.remarks)
+                    return show(f"{output} is already complete.")
                 picks = picks_of(resources, replace(subject, work=table.work), n, diverse, owned)
                 table.finish(partial(write_picks, picks, output))
             kind = "typical graph" if picks.gaps is None else "diverse graph"
             report = f"Wrote {counted(len(picks), kind)} to {output}."
     lack = "the rest are copies of these" + " or of what you have" * bool(have)
     short = f"Only {len(picks):,} could be picked: {lack}." * (len(picks) < n)
-    show(report, short, *question.remarks)
+    show(report, short)

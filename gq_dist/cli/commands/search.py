@@ -11,6 +11,7 @@ import typer
 
 from gq_dist.cli.computing import Computing
 from gq_dist.cli.console import show
+from gq_dist.cli.measuring import Functions
 from gq_dist.cli.options import Effort, Overwrite, Run, grouped, option, path_argument, path_option
 from gq_dist.cli.paths import check_output
 from gq_dist.cli.questions import Moved, Question, listing
@@ -52,6 +53,7 @@ def search(
     corpus: Moved = None,
     overwrite: Overwrite = False,
     *,
+    functions: Functions,
     reading: Reading,
     computing: Computing,
 ) -> None:
@@ -68,7 +70,7 @@ def search(
         check_suffix(output)
     chosen: Any = effort and effort.value
     request, question = Request(n, candidates, exhaustive, chosen), Question(reading)
-    subject = question.subject(run, others, corpus)
+    subject = question.subject(run, functions, others, corpus)
     if files:
         queries = question.graphs("queries", files, subject)
     elif smiles:
@@ -88,7 +90,7 @@ def search(
                 if table is not None:
                     table.finish(partial(write_table, blocks, output))
                     report = f"Wrote the neighbours of {len(queries):,} graph(s) to {output}."
-    show(report, *question.remarks)
+    show(report)
 
 
 def _molecules(question: Question, smiles: list[str], subject: Any) -> Any:

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import gq_dist as gq
-from gq_dist.api.sweeps import sweep
 from gq_dist.learn import fitting
 from gq_dist.learn.data import Data
 from gq_dist.learn.settings import Settings
@@ -17,7 +16,7 @@ QUICK = gq.GraphKMeans(n_init=1, max_iter=4, effort="fast", random_state=0)
 
 
 def test_planted_families_are_stable_and_their_subdivisions_are_not(random):
-    found = sweep(batch(families(random, 90)[0]), [9, 1, 3], repeats=2)
+    found = gq.sweep(batch(families(random, 90)[0]), [9, 1, 3], repeats=2)
     one, three, nine = found.points
     assert (found.fitted, found.held_out) == (72, 18)
     assert one.rate == 0 and three.rate == pytest.approx(np.log2(3), abs=0.05)
@@ -30,16 +29,16 @@ def test_planted_families_are_stable_and_their_subdivisions_are_not(random):
 
 def test_held_out_graphs_are_not_fitted(random):
     points = batch(random.normal(size=(20, 1, 1, 4)))
-    (point,) = sweep(points, [16], gq.GraphKMeans(order=1, random_state=0), repeats=2).points
+    (point,) = gq.sweep(points, [16], gq.GraphKMeans(order=1, random_state=0), repeats=2).points
     assert point.training_distortion == 0 < point.distortion
     with pytest.raises(gq.InputError, match="4 are held out"):
-        sweep(points, [17])
+        gq.sweep(points, [17])
 
 
 def test_the_figures_are_the_same_in_memory_and_on_workers(library):
     options = {"repeats": 2, "sample": 150}
-    expected = sweep(library.batch, [2, 5], QUICK, **options)
-    assert sweep(library.corpus, [2, 5], QUICK, workers=2, **options) == expected
+    expected = gq.sweep(library.batch, [2, 5], QUICK, **options)
+    assert gq.sweep(library.corpus, [2, 5], QUICK, workers=2, **options) == expected
 
 
 def test_a_sweep_goes_on_from_its_shelf_and_starts_from_the_larger_codebook(library, monkeypatch):
