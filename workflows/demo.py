@@ -23,9 +23,10 @@ def main() -> None:
     folder.mkdir(parents=True, exist_ok=True)
     corpus = folder / "nci.zarr"
     gq("ingest", Path(RDConfig.RDDataDir, "NCI", "first_5K.smi"), "-o", corpus, "--overwrite")
-    gq("fit", corpus, "-k", 16, "--workers", 2, "-o", folder / "run", "--overwrite")
+    gq("fit", corpus, "-k", 64, "--workers", 2, "-o", folder / "run", "--overwrite")
+    print(f"\nOpen the report in a browser: {(folder / 'run' / 'report.html').resolve().as_uri()}")
     if sys.prefix != sys.base_prefix:
-        print(f"\nFirst put gq on your path: source {shlex.quote(sys.prefix)}/bin/activate")
+        print(f"To run the commands above, first: source {shlex.quote(sys.prefix)}/bin/activate")
 
 
 if __name__ == "__main__":

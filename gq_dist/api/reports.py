@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import html
 from collections.abc import Mapping
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gq_dist.api.inputs import paths_in, read_or_open
 from gq_dist.api.resources import Resources
-from gq_dist.api.sources import training_corpus
+from gq_dist.api.subjects import Subject
 from gq_dist.errors import InputError
 from gq_dist.graphs.batch import GraphBatch
 from gq_dist.learn.data import Data
@@ -28,7 +26,8 @@ if TYPE_CHECKING:
     from gq_dist.corpus.reader import Corpus
 
 REPORT_FILE = "report.html"  # in a run that `gq fit` wrote
-_CHECKED = 16  # graphs that are encoded again, to see that they are the training graphs
+_PAIRS_TO_DRAW = 1000  # a cluster's pictures take about as long as so many alignments
+_CHECKED = 8  # graphs that are encoded again, to see that they are the training graphs
 
 
 @dataclass(frozen=True)
@@ -57,6 +56,7 @@ def report(
     clusters: int = Extent.clusters,
     typical: int = Extent.typical,
     outliers: int = Extent.outliers,
+    audit: int | None = None,
     workers: int | None = None,
 ) -> Report:
     """The report on a fitted estimator, or on the run at a path.
@@ -64,25 +64,38 @@ def report(
     graphs    those that it was fitted on; a run finds its own
     metadata  further columns by name, such as classes, each with one value for every graph
     clusters  how many of the largest to show, each with so many typical members and outliers
+    audit     how many graphs the Lloyd–Max audit samples
     """
-    extent, resources = Extent(clusters, typical, outliers), Resources(workers, dashboard=False)
-    if paths_in(model) is None:
-        fitted, name = _model_of(model), type(model).__name__
-        why = "Pass the training graphs: gq.report(model, graphs)."
-    else:
-        run = as_path(model)
-        fitted, name = Model.load(run), run.name
-        if graphs is None:
-            graphs, why = _found_corpus(run)
-    if graphs is not None:
-        graphs, why = read_or_open(graphs, fitted.space.schema, fitted.keep_salts), ""
-    return _report(resources, fitted, graphs, why, metadata or {}, title or name, extent)
+    subject, extent = Subject.of(model, graphs), Extent(clusters, typical, outliers, audit)
+    name = type(model).__name__ if subject.run is None else subject.run.resolve().name
+    return report_on(subject, Resources(workers, dashboard=False), extent, title or name, metadata)
 
 
-def report_run(resources: Resources, run: Path, corpus: Path | None, extent: Extent) -> Report:
-    model = Model.load(run)
-    graphs, why = _found_corpus(run) if corpus is None else (training_corpus(run, corpus), "")
-    return _report(resources, model, graphs, why, {}, run.name, extent)
+def report_on(
+    subject: Subject,
+    resources: Resources,
+    extent: Extent,
+    title: str,
+    metadata: Mapping[str, Any] | None = None,
+) -> Report:
+    """Graphs that were named must do. Without them, it makes do with what it can find."""
+    model = subject.model
+    given = {
+        str(n): _texts(n, column, len(model.labelling)) for n, column in (metadata or {}).items()
+    }
+    try:
+        _check_training_graphs(subject)
+    except InputError as error:
+        if subject.others is not None or subject.moved is not None:
+            raise
+        return Report(
+            render(model, gather(model, None, given, extent), title, str(error)), str(error)
+        )
+    k = len(model.sizes)
+    pairs = _PAIRS_TO_DRAW * min(k, extent.clusters) + (extent.audit or 0) * k
+    with subject.data(resources, pairs) as data:
+        findings = gather(model, data, {**given, **_metadata_of(subject.graphs), **given}, extent)
+    return Report(render(model, findings, title, None))
 
 
 def write_fit_report(model: Model, data: Data, folder: Path, title: str) -> None:
@@ -92,51 +105,23 @@ def write_fit_report(model: Model, data: Data, folder: Path, title: str) -> None
         temporary.write_bytes(page.encode())
 
 
-def _report(
-    resources: Resources,
-    model: Model,
-    graphs: GraphBatch | Corpus | None,
-    why_no_graphs: str,
-    metadata: Mapping[str, Any],
-    title: str,
-    extent: Extent,
-) -> Report:
-    given = {str(name): _texts(name, metadata[name], len(model.labelling)) for name in metadata}
-    with nullcontext() if graphs is None else resources.data(graphs, model.space.schema) as data:
-        if data is not None:
-            _check_training_graphs(model, data)
-        findings = gather(model, data, {**given, **_metadata_of(graphs), **given}, extent)
-    return Report(render(model, findings, title, why_no_graphs or None), why_no_graphs or None)
-
-
-def _model_of(estimator: Any) -> Model:
-    if not isinstance(model := getattr(estimator, "_model", None), Model):
-        raise InputError(f"A report needs a fitted estimator or a run's path, not {estimator!r}.")
-    return model
-
-
-def _found_corpus(run: Path) -> tuple[Corpus | None, str]:
-    try:
-        return training_corpus(run), ""
-    except InputError as error:
-        return None, str(error)
-
-
-def _check_training_graphs(model: Model, data: Data) -> None:
+def _check_training_graphs(subject: Subject) -> None:
     """Encoding is a pure function of a graph, so other graphs, or another order, would show."""
-    count = len(model.labelling)
-    if len(data) != count:
-        raise InputError(f"The model was fitted on {count:,} graphs, not these {len(data):,}.")
+    model, graphs = subject.model, subject.graphs
+    if len(graphs) != (count := len(model.labelling)):
+        raise InputError(f"The model was fitted on {count:,} graphs, not these {len(graphs):,}.")
     positions = np.unique(np.linspace(0, count - 1, _CHECKED).astype(np.int64))
-    found = model.codebook.nearest(data.gather(positions), np.arange(len(positions)))
+    found = model.codebook.nearest(
+        graphs[positions].under(subject.schema), np.arange(len(positions))
+    )
     stored = model.labelling.column("distances")[positions]
-    if not np.allclose(model.codebook.aligner.distances(found.costs), stored):
+    if not np.allclose(model.codebook.aligner.distances(found.costs), stored, atol=0):
         raise InputError("These are not the graphs that the model was fitted on, in their order.")
 
 
-def _metadata_of(graphs: GraphBatch | Corpus | None) -> Mapping[str, Any]:
+def _metadata_of(graphs: GraphBatch | Corpus) -> Mapping[str, Any]:
     if not isinstance(graphs, GraphBatch):
-        return {} if graphs is None else graphs.metadata
+        return graphs.metadata
     columns = {} if graphs.table is None else graphs.table.metadata
     return {name: np.array(column.tolist(), object) for name, column in columns.items()}
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import gq_dist as gq
-from gq_dist.api.reports import report
+from gq_dist import report
 from gq_dist.drawing.svg import HIGHLIGHT
 from gq_dist.monitor.report import findings
-from tests.drawing.reading import HOSTILE
+from tests.drawing.reading import HOSTILE, dots
 
 
 def named(graph, name):
@@ -136,3 +136,34 @@ def test_networks_that_differ_only_in_strength_are_found_out(random):
     page = report(gq.GraphKMeans(2, aligned=True, random_state=0).fit(networks), networks)
     assert text_at(page, "weight-share") == "100%" and "Mostly." in page.html
     assert len(set(re.findall(r'text-anchor="start">([\d.]+)<', page.html))) == 1  # one scale
+
+
+def test_the_audit_passes_a_converged_model_and_faults_a_displaced_one(model):
+    page = report(model, families())
+    assert (text_at(page, "placed"), float(text_at(page, "offset"))) == ("36 of 36", 0)
+    early = gq.MiniBatchGraphKMeans(1, max_iter=1, batch_size=1, random_state=0).fit(families())
+    assert float(text_at(report(early, families()), "offset")) > 1
+    assert text_at(report(model, families(), audit=7), "placed") == "7 of 7"
+    assert 'id="audit"' not in report(model, families(), audit=0).html
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [gq.GraphKMedoids(1), gq.GraphKMeans(1, costs=gq.EditCosts())],
+    ids=["medoid", "edit"],
+)
+def test_code_graphs_that_are_no_means_are_shaded_by_their_members(estimator):
+    graphs = [nx.path_graph(5)] * 3 + [nx.path_graph(4)] * 2
+    (article,) = articles(report(estimator.set_params(random_state=0).fit(graphs), graphs))
+    code = re.search("<svg.*?</svg>", article)[0]
+    assert len(dots(code)) == 5 and dots(code, opacity=None) and len(dots(code, opacity=None)) < 5
+
+
+def test_a_run_without_its_function_is_reported_from_the_model(tmp_path):
+    corpus = gq.ingest(families(), tmp_path / "corpus.zarr")
+    costs = gq.EditCosts(vertex_insert=lambda _: 2)
+    gq.GraphKMeans(2, costs=costs, random_state=0).fit(corpus).save(tmp_path / "run")
+    assert report(tmp_path / "run").why_no_graphs
+    with pytest.raises(gq.InputError, match="Give it again"):
+        report(tmp_path / "run", corpus)
+    assert "the mean edit distance" in report(gq.load(tmp_path / "run", costs=costs), corpus).html

@@ -14,6 +14,7 @@ from gq_dist.graphs.table import Categories
 from gq_dist.learn.data import Data
 from gq_dist.learn.members import Members, distinct_members, ranked_members
 from gq_dist.learn.model import Model
+from gq_dist.monitor.report.conditions import Conditions, affordable_sample
 from gq_dist.monitor.report.metadata import Division, division_of
 from gq_dist.monitor.report.portraits import Labels, draw_regions
 from gq_dist.monitor.report.sizes import Sizes
@@ -30,9 +31,11 @@ class Extent:
     clusters: int = 2048  # the largest
     typical: int = 3
     outliers: int = 2
+    audit: int | None = None  # graphs to sample; by default as many as are quick
 
     def __post_init__(self) -> None:
         whole_number("clusters", self.clusters, 1)
+        whole_number("audit", self.audit or 0, 0)
         for name in "typical", "outliers":
             whole_number(name, getattr(self, name), 0, _MOST_MEMBERS)
 
@@ -57,6 +60,7 @@ class Findings:
     regions: list[Region]  # from the largest down
     surveyed: int
     sizes: Sizes | None
+    conditions: Conditions | None
     divisions: list[Division]  # from the best explained down
     unused_columns: list[str]
 
@@ -77,10 +81,16 @@ def gather(
         for name in list(metadata)[:_MOST_COLUMNS]
     )
     divisions = sorted(filter(None, found), key=lambda each: -(each.explained or 0))
+    sizes = conditions = None
+    if data is not None:
+        sizes = Sizes.of(data, positions, labels, k)
+        sample = affordable_sample(model, *sizes.means) if extent.audit is None else extent.audit
+        conditions = Conditions.of(model, data, sample) if sample else None
     return Findings(
         _regions(model, data, extent, _voters(model, positions, labels)),
         len(positions),
-        None if data is None else Sizes.of(data, positions, labels, k),
+        sizes,
+        conditions,
         divisions,
         [name for name in metadata if all(name != each.name for each in divisions)],
     )

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-from dataclasses import asdict
 from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
@@ -36,10 +35,7 @@ def render(model: Model, findings: Findings, title: str, why_no_graphs: str | No
         history=model.state.history,
         convergence=_convergence(model),
         size_chart=_size_chart(model),
-        cost="squared distance",
-        options=[
-            (name, value) for name, value in asdict(model.settings).items() if value is not None
-        ],
+        options={n: str(v) for n, v in model.settings.to_dict().items() if v not in (None, "")},
         schema=str(model.space.schema).splitlines(),
         version=version("gq_dist"),
         style=Markup(_text_of("page.css")),

@@ -25,6 +25,7 @@ class Sizes:
     by_weight: float | None
     order_variance: float | None  # the share that lies between the clusters
     orders: dict[int, tuple[int, int]]  # the least and the greatest in each region
+    means: tuple[float, float]  # of the orders and of the sizes
 
     @classmethod
     def of(cls, data: Data, positions: Integers, labels: Integers, k: int) -> Sizes:
@@ -44,6 +45,7 @@ class Sizes:
             by_weight,
             variance_share(orders.astype(np.float64), labels),
             {j: (int(least[j]), int(most[j])) for j in np.unique(labels).tolist()},
+            (float(orders.mean()), float(sizes.mean())),
         )
 
     @property
