@@ -49,14 +49,16 @@ class MiniBatchGraphKMeans(Quantizer):
         if self.__sklearn_is_fitted__():
             source = self._known(X)
             with self._data(source, self.schema_, sample_weight) as data:
-                return self._adopt(fitting.step_further(self._model, data, self._shelf(source)))
+                model = fitting.step_further(self._model, data, self._shelf(source))
+                return self._adopt(model, source)
         settings, source = self._settings(), read_or_open(X)
         with self._data(source, settings.schema_for(source.schema), sample_weight) as data:
             init = self._init_for(data)
             graphs = len(data) if init is None else max(len(data), len(init))
             settings = settings.for_job(graphs, data.vertices)
             space = space_for(data, settings, init)
-            return self._adopt(fitting.first_step(data, space, settings, self._shelf(source), init))
+            model = fitting.first_step(data, space, settings, self._shelf(source), init)
+            return self._adopt(model, source)
 
 
 class GraphKMedoids(Quantizer):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import KW_ONLY, dataclass, fields, replace
 from functools import cached_property
 from numbers import Integral
@@ -24,7 +24,7 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 from gq_dist.api.encoding import Encoding, column
 from gq_dist.api.inputs import read, read_or_open
 from gq_dist.api.resources import Resources
-from gq_dist.errors import InputError
+from gq_dist.errors import GQError, InputError
 from gq_dist.graphs.batch import GraphBatch
 from gq_dist.graphs.decoding import decoded
 from gq_dist.graphs.features import Floats
@@ -35,7 +35,7 @@ from gq_dist.learn import fitting
 from gq_dist.learn.audit import Audit, audit
 from gq_dist.learn.data import Data
 from gq_dist.learn.labelling import label_all
-from gq_dist.learn.model import Model
+from gq_dist.learn.model import KIND, Model, labels_shelf
 from gq_dist.learn.settings import Method, Settings
 from gq_dist.learn.shelf import Shelf
 from gq_dist.learn.spaces import space_for
@@ -44,6 +44,7 @@ from gq_dist.matching.aligner import Mapper
 from gq_dist.matching.edits.costs import EditCosts
 from gq_dist.matching.efforts import Effort
 from gq_dist.runtime.events import Listener, ignore
+from gq_dist.runtime.output import Output, claim_output
 from gq_dist.runtime.storage import StrPath
 
 if TYPE_CHECKING:
@@ -84,7 +85,7 @@ class Quantizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             init = self._init_for(data)
             space = space_for(data, settings, init)
             work, labels = self._shelf(source), self._shelf(source)
-            return self._adopt(fitting.fit(data, space, settings, work, labels, init))
+            return self._adopt(fitting.fit(data, space, settings, work, labels, init), source)
 
     def encode(self, X: Any, *, screen: bool = True) -> Encoding:
         """Each graph's nearest code graph, distance and mapping. `screen=False` tries them all."""
@@ -126,7 +127,13 @@ class Quantizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
         """Write a run folder, as `gq fit` does."""
         check_is_fitted(self)
-        self._model.save(path, overwrite)
+        job = {"kind": KIND, "model": self._model.fingerprint}
+        with claim_output(path, job, overwrite) as output:
+            if not output.finished:
+                self._model.labelling.copy_to(labels_shelf(output.path))
+                self._model.write(output.path)
+                self._record_corpus(output)
+                output.finish()
 
     @cached_property
     def cluster_centers_(self) -> list[Graph]:
@@ -162,11 +169,21 @@ class Quantizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             state.pop("labels_", None)
         return state
 
-    def _adopt(self, model: Model, run: Path | None = None) -> Self:
+    def _record_corpus(self, output: Output) -> None:
+        if self._corpus is not None or self._run is not None:
+            from gq_dist.api.sources import record_corpus
+            from gq_dist.api.subjects import Subject
+
+            with suppress(GQError):  # a model stays of use without its corpus
+                record_corpus(Subject.of(self).corpus, output)
+
+    def _adopt(self, model: Model, origin: GraphBatch | Corpus | Path) -> Self:
+        """`origin` is what it was fitted on, or its run. Graphs in memory are not kept."""
         for stale in ("cluster_centers_", "labels_"):
             self.__dict__.pop(stale, None)
         self._model: Model = model
-        self._run = run
+        self._run = origin if isinstance(origin, Path) else None
+        self._corpus = None if isinstance(origin, Path | GraphBatch) else origin
         self.distortion_, self.rate_, self.cluster_sizes_ = (
             model.distortion,
             model.rate,

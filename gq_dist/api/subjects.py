@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -41,6 +41,7 @@ class Subject:
     others: GraphBatch | Corpus | None = None  # in place of the training graphs
     moved: Path | None = None  # where the training corpus is now
     work: Path | None = None  # a folder that outlasts interruptions
+    fitted_on: Corpus | None = None  # known to an estimator without a run
 
     @classmethod
     def of(cls, model: Any, graphs: Any = None) -> Subject:
@@ -48,10 +49,10 @@ class Subject:
         if is_path(model):
             subject = cls(Model.load(model), as_path(model))
         elif isinstance(getattr(model, "_model", None), Model):
-            subject = cls(model._model, getattr(model, "_run", None))
+            subject = cls(model._model, model._run, fitted_on=model._corpus)
         else:
             raise InputError(f"Expected a fitted estimator or the path of a run, not {model!r}.")
-        return subject if graphs is None else cls(subject.model, subject.run, subject.read(graphs))
+        return subject if graphs is None else replace(subject, others=subject.read(graphs))
 
     @cached_property
     def graphs(self) -> GraphBatch | Corpus:
@@ -65,8 +66,10 @@ class Subject:
     @cached_property
     def corpus(self) -> Corpus:
         """The training corpus."""
+        if self.fitted_on is not None:
+            return self.fitted_on
         if self.run is None:
-            raise InputError("An estimator does not keep its training graphs: pass them as graphs.")
+            raise InputError("An estimator does not keep graphs in memory: pass them as graphs.")
         from gq_dist.api.sources import training_corpus
 
         return training_corpus(self.run, self.moved)

@@ -77,6 +77,9 @@ def labelled(training: Training, state: State, excess: float | None, shelf: Shel
     sizes = tally.sizes(k)
     if not sizes.all():
         empty = k - np.count_nonzero(sizes)
-        training.data.listener(Note(f"{empty:,} cluster(s) are empty: too few graphs differ."))
+        cause = (
+            "every graph has a nearer code graph" if tally.distortion else "too few graphs differ"
+        )
+        training.data.listener(Note(f"{empty:,} cluster(s) are empty: {cause}."))
     figures = tally.distortion, sizes, tally.distortions(k), excess
     return Model(training.settings, training.space, state, labelling, *figures, keep_salts)

@@ -23,7 +23,7 @@ from gq_dist.locations import as_path, make_folder
 from gq_dist.quantize.encoder import Codebook
 from gq_dist.quantize.space import Space
 from gq_dist.quantize.sums import entropy
-from gq_dist.runtime.output import claim_output, require_finished
+from gq_dist.runtime.output import require_finished
 from gq_dist.runtime.storage import StrPath, check_format, read_arrays, write_arrays
 
 KIND = "run"
@@ -67,13 +67,6 @@ class Model:
         """All but the labels."""
         arrays, header = self._bundle()
         write_arrays(folder / MODEL_FILE, arrays, {**header, "written_by": version("gq_dist")})
-
-    def save(self, path: StrPath, overwrite: bool) -> None:
-        with claim_output(path, {"kind": KIND, "model": self.fingerprint}, overwrite) as output:
-            if not output.finished:
-                self.labelling.copy_to(labels_shelf(output.path))
-                self.write(output.path)
-                output.finish()
 
     @classmethod
     def load(cls, path: StrPath, **functions: Any) -> Model:

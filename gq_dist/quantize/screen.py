@@ -29,6 +29,7 @@ from gq_dist.quantize.screen_kernels import (
 Singles = NDArray[np.float32]
 _RIDGE = 0.2
 _GUESSES_AT_ONCE = 1 << 20
+_PROBES = np.random.default_rng(0).choice([-1.0, 1.0], (BUCKETS, 8))  # they estimate a trace
 
 
 class Members(NamedTuple):
@@ -57,7 +58,11 @@ class Screen:
 
     @classmethod
     def fit(cls, codes: GraphBatch, members: Members | None, scale: float) -> Screen:
-        """A code graph stands in for the members of a region that has none."""
+        """A code graph stands in for the members of a region that has none.
+
+        The mean of a few members lies off the true one, and so seems far from every graph. That
+        excess is taken off, or a small region would get ever fewer graphs and end up empty.
+        """
         means = _counts(codes, np.arange(len(codes)), scale)
         spread = _RIDGE * np.eye(BUCKETS)
         if members is not None:
@@ -72,12 +77,19 @@ class Screen:
             spread += np.diag(means.var(axis=0, dtype=np.float64))
         # Differences from a common point keep the weights small enough for single precision.
         origin = means.mean(axis=0, dtype=np.float64)
-        weights = np.ascontiguousarray((means - origin).T)
-        solve_in_place(spread, weights)
+        solved = np.ascontiguousarray(np.hstack([(means - origin).T, _PROBES]))
+        solve_in_place(spread, solved)
+        weights, probed = np.hsplit(solved, [len(codes)])
         offsets = ((means + origin).T * weights).sum(axis=0)
-        weights *= -2
+        if members is not None:
+            scatter = BUCKETS - _RIDGE * (probed * _PROBES).sum(axis=0).mean()
+            offsets -= scatter / np.maximum(sizes[:, 0], 1)
+        weights = -2 * weights
         weights[0] += offsets
-        return cls(weights.astype(np.float32), scale)
+        singles = weights.astype(np.float32)
+        if members is not None and not sizes.all():
+            singles[0] -= _handicaps(singles, means, sizes[:, 0] > 0)
+        return cls(singles, scale)
 
     def shortlist(self, graphs: GraphBatch, rows: Integers, width: int) -> Integers:
         """For each of these graphs, the `width` code graphs that seem nearest."""
@@ -90,6 +102,15 @@ class Screen:
             multiply(counts, self.weights, guesses)
             smallest(guesses, chosen[start : start + height])
         return chosen
+
+
+def _handicaps(weights: Singles, means: Singles, seen: NDArray[np.bool_]) -> Singles:
+    """A mean graph's counts are like no member's. This much lets it tie in some other region."""
+    own, guesses = means[seen], np.zeros((seen.sum(), (~seen).sum()), np.float32)
+    multiply(own, np.ascontiguousarray(weights[:, ~seen]), guesses)
+    handicaps = np.zeros(len(seen), np.float32)
+    handicaps[~seen] = (guesses - (own * weights.T[seen]).sum(axis=1)[:, None]).min(axis=0)
+    return np.maximum(handicaps, 0)
 
 
 def scale_of(graphs: GraphBatch) -> float:

@@ -200,3 +200,12 @@ def test_decoding_and_the_rate():
     assert model.rate_ == encoding.rate == 1.5
     found = gq.align_pairs(model.decode(encoding, discrete=True), graphs).distances
     np.testing.assert_allclose(found**2, [0, 0, 0, 2, 0, 0, 0, 0])
+
+
+def test_a_saved_model_finds_the_corpus_that_it_was_fitted_on(tmp_path):
+    corpus = gq.ingest([nx.path_graph(n) for n in range(2, 12)], tmp_path / "corpus.zarr")
+    model = gq.GraphKMeans(2, random_state=0).fit(corpus)
+    model.save(tmp_path / "run")
+    gq.load(tmp_path / "run").save(tmp_path / "copy")
+    for each in (pickle.loads(pickle.dumps(model)), tmp_path / "run", tmp_path / "copy"):
+        assert gq.report(each).why_no_graphs is None

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import gq_dist as gq
+from gq_dist.quantize.screen import Members, Screen, scale_of
 from gq_dist.quantize.screen_kernels import multiply, smallest, solve_in_place
 from tests.naive.tensors import batch, molecule_like, shuffled
 
@@ -57,3 +58,18 @@ def test_a_label_depends_on_the_graph_and_the_model_alone(screened, random, tmp_
     np.testing.assert_array_equal(
         encoding.distances, model.encode(batch(tensors)).distances[chosen]
     )
+
+
+@pytest.mark.parametrize("seen", [0, 1])
+def test_the_screen_shortlists_a_region_of_which_it_saw_little(screened, seen):
+    """Or the region would get no more graphs, and stay empty."""
+    tensors, model = screened
+    graphs, codes = batch(tensors).under(model.schema_), model._model.codebook.codes
+    labels, found = model.labels_[: len(tensors)], []
+    for region in np.unique(labels):
+        own = np.flatnonzero(labels == region)
+        rows = np.setdiff1d(np.arange(len(labels)), own[seen:])
+        members = Members.of(graphs, rows, labels[rows], len(codes), scale_of(graphs))
+        shortlists = Screen.fit(codes, members, scale_of(graphs)).shortlist(graphs, own[seen:], 4)
+        found.extend((shortlists == region).any(axis=1))
+    assert np.mean(found) > 0.2
