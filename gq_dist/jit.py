@@ -23,6 +23,7 @@ from typing import Any, TypeVar, cast
 import llvmlite.binding
 import numba
 import platformdirs
+from numba.core.compiler_lock import global_compiler_lock
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -79,7 +80,7 @@ class _Kernel:
         stored = Path(dispatcher.stats.cache_path)
         if any(stored.glob("*.nbc")):
             try:
-                _compile(dispatcher, signature)
+                _read_cached(dispatcher, signature)
             except (EOFError, pickle.UnpicklingError):  # cut short by a crash of the machine
                 shutil.rmtree(stored, ignore_errors=True)
         if not dispatcher.signatures:
@@ -105,6 +106,13 @@ def _sources(module: str) -> frozenset[bytes]:
     text = Path(str(sys.modules[module].__file__)).read_bytes()
     imported = re.findall(rb"^from (gq_dist[\w.]*) import", text, re.MULTILINE)
     return frozenset([text]).union(*(_sources(name.decode()) for name in imported))
+
+
+def _read_cached(dispatcher: Any, signature: tuple[Any, ...]) -> None:
+    """numba's public way first imports all of its compiler, which is most of a small command."""
+    with global_compiler_lock, suppress(OSError):
+        if (found := dispatcher._cache._load_overload(signature, dispatcher.targetctx)) is not None:
+            dispatcher.add_overload(found)
 
 
 def _compile(dispatcher: Any, signature: tuple[Any, ...]) -> None:

@@ -152,11 +152,11 @@ def _marks_presence(attribute: Attribute) -> bool:
 
 def _label_shares(attribute: Attribute, features: Any) -> Any:
     """Columns for the mapped labels, then the one-hot ones."""
+    if not attribute.vectors:
+        return features
     from scipy.optimize import nnls
     from scipy.sparse import csr_array, hstack
 
-    if not attribute.vectors:
-        return features
     basis, width = np.array([vector for _, vector in attribute.vectors]).T, attribute.mapped_width
     mixtures = [nnls(basis, row)[0] for row in features[:, :width].toarray()]
     mapped = csr_array(np.reshape(mixtures, (-1, basis.shape[1])))
@@ -185,11 +185,11 @@ def _likeliest(attribute: Attribute, found: Any, shares: Floats) -> tuple[Catego
 
 def best_vertices(own: Floats, ends: Integers, links: Floats) -> NDArray[np.bool_]:
     """The set that gains most, where a link's gain needs both of its ends: a minimum cut."""
+    if (own > 0).all():
+        return np.ones(len(own), np.bool_)
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
-    if (own > 0).all():
-        return np.ones(len(own), np.bool_)
     n, everyone = len(own), np.arange(len(own))
     source, sink, net = n, n + 1, own + np.bincount(ends[:, 0], links, n)
     tails = np.concatenate([ends[:, 0], np.where(net > 0, source, everyone)])
