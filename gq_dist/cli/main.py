@@ -1,5 +1,6 @@
 """The `gq` command line."""
 
+import gc
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -19,6 +20,7 @@ SECTIONS = {
     "Check a codebook": ["audit", "score"],
     "Prepare special input": ["schema", "structures"],
 }
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 10_000
 _NAMES = [name for names in SECTIONS.values() for name in names]
 
 
@@ -77,4 +79,9 @@ def _gq(
 
 
 def main() -> None:
-    run_reporting(app)
+    # Imports make many objects that stay. Tracing them often, and at exit, slows a small job.
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    try:
+        run_reporting(app)
+    finally:
+        gc.freeze()
