@@ -13,10 +13,12 @@ from gq_dist.learn import fitting
 from gq_dist.learn.estimate import describe_job, is_long, pilot
 from gq_dist.learn.model import KIND, Model, labels_shelf
 from gq_dist.learn.settings import Settings
-from gq_dist.learn.shelf import FolderShelf
+from gq_dist.learn.shelf import FolderShelf, LateShelf, Shelf
 from gq_dist.learn.spaces import space_for
 from gq_dist.runtime.events import Note
 from gq_dist.runtime.output import claim_output
+
+_SECONDS_WITHOUT_CHECKPOINTS = 3.0
 
 
 def fit_run(
@@ -43,8 +45,10 @@ def fit_run(
                 resources.listener(Note(describe_job(data, chosen)))
                 if is_long(data) and not output.resumed:
                     resources.listener(Note(pilot(data, space, chosen)))
-                shelves = FolderShelf(output.work), labels_shelf(output.path)
-                model = fitting.fit(data, space, chosen, *shelves)
+                work: Shelf = FolderShelf(output.work)
+                if data.is_tiny and not output.resumed:
+                    work = LateShelf(work, _SECONDS_WITHOUT_CHECKPOINTS)
+                model = fitting.fit(data, space, chosen, work, labels_shelf(output.path))
                 model.write(output.path)
                 write_fit_report(model, data, output.path, "Codebook")
         output.finish()

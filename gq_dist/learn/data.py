@@ -28,6 +28,7 @@ Rows = range | Integers
 
 PARTITION_CELLS = 1 << 19  # vertices and edges; about 11,000 drug-like molecules
 _FEWEST_PARTITIONS, _FEWEST_CELLS = 16, 1 << 14  # a small corpus is shared out too
+_TINY_CELLS = 1 << 15
 _SMALLEST_SHARE = 1 << 11
 _STRATA, _RUN = 512, 128
 _SLIVERS = 8  # a partition is made of about this many runs of graphs, whose sizes are looked up
@@ -93,6 +94,11 @@ class Data:
     def cells(self) -> int:
         """A measure of size, only roughly equal for a batch and a corpus. No result may use it."""
         return int(self._cells_before(np.array([len(self)]))[0])
+
+    @property
+    def is_tiny(self) -> bool:
+        """Whether all work is done in this process, on so little that the disk would slow it."""
+        return isinstance(self.executor, InlineExecutor) and self.cells < _TINY_CELLS
 
     @cached_property
     def partitions(self) -> list[range]:

@@ -1,5 +1,6 @@
 """Where a job keeps named bundles of arrays: in memory, or in a folder that workers share."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -64,3 +65,32 @@ class FolderShelf:
 
     def _path(self, name: str) -> Path:
         return self.folder / f"{name}.npz"
+
+
+class LateShelf:
+    """Memory for `seconds`, and from then on `lasting`: a short job needs no checkpoints.
+
+    It is for one process, and for a shelf that starts empty.
+    """
+
+    def __init__(self, lasting: Shelf, seconds: float) -> None:
+        self._lasting, self._deadline = lasting, time.monotonic() + seconds
+        self._early = MemoryShelf()
+        self._now: Shelf = self._early
+
+    def put(self, name: str, arrays: Arrays, header: Header) -> None:
+        self._early.bundles.pop(name, None)  # so that bundles move in the order of their writing
+        self._now.put(name, arrays, header)
+        if self._now is self._early and time.monotonic() >= self._deadline:
+            for kept, bundle in self._early.bundles.items():
+                self._lasting.put(kept, *bundle)
+            self._now = self._lasting
+
+    def get(self, name: str) -> tuple[Arrays, Header]:
+        return self._now.get(name)
+
+    def has(self, name: str) -> bool:
+        return self._now.has(name)
+
+    def drop(self, prefix: str) -> None:
+        self._now.drop(prefix)

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -21,6 +22,7 @@ from gq_dist.matching.proof_kernels import Tree, prove_listed
 Item = TypeVar("Item")
 
 _TERM_PRODUCTS_PER_SLICE = 1e7  # a rough measure of work; this much takes some tens of milliseconds
+_SMALLEST_SLICE = 0.02  # of that; less is not worth waking a thread
 _LIGHT_TARGET = 200  # terms
 _LARGEST_KEPT = 1 << 18  # cells; a larger workspace is freed after use
 _own = threading.local()
@@ -39,12 +41,14 @@ def search_pairs(x: Prepared, y: Prepared, channels: int, pairs: Pairs, search: 
         align_listed(x, y, pairs, some, search, _workspace(order, terms, channels))
 
     scale = max(search.budget, 0.1) / _TERM_PRODUCTS_PER_SLICE
-    if len(visits) * scale * terms * order < 1:
+    if len(visits) * scale * terms * order < _SMALLEST_SLICE:
         run(visits)
         return
     work = x.term_counts[pairs.left] * y.orders[pairs.right]
     work += y.term_counts[pairs.right] * x.orders[pairs.left]
-    slices = (np.cumsum(work[visits] + 100) * (2 * scale)).astype(np.int64)
+    done = np.cumsum(work[visits] + 100) * (2 * scale)
+    size = min(1, max(_SMALLEST_SLICE, (done[-1] + scale) / thread_count()))
+    slices = (done / size).astype(np.int64)
     cuts = [0, *(np.flatnonzero(np.diff(slices)) + 1).tolist(), len(visits)]
     in_threads(run, [visits[start:stop] for start, stop in pairwise(cuts)])
 
@@ -69,23 +73,24 @@ def prove_pairs(
 
 
 def in_threads(function: Callable[[Item], None], items: Sequence[Item]) -> None:
-    threads = min(thread_count(), len(items))
-    if threads <= 1:
-        for item in items:
-            function(item)
-        return
-    pool = ThreadPoolExecutor(threads)
-    try:
-        list(pool.map(function, items))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    threads = thread_count()
+    list((map if min(threads, len(items)) <= 1 else _pool(threads).map)(function, items))
+
+
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    """It lasts, because new threads and their workspaces cost more than a short call saves."""
+    return ThreadPoolExecutor(threads, "gq-align")
+
+
+os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 def thread_count() -> int:
     """The cores that we may use, or OMP_NUM_THREADS, which Dask and batch systems set."""
     wanted = os.environ.get("OMP_NUM_THREADS", "")
     if wanted.isdigit():
-        return int(wanted)
+        return max(1, int(wanted))
     return default_cores()
 
 
