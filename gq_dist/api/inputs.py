@@ -25,7 +25,7 @@ from gq_dist.locations import as_path, is_path
 
 if TYPE_CHECKING:
     from gq_dist.corpus.reader import Corpus
-    from gq_dist.formats.interface import Source
+    from gq_dist.formats.pieces import FileSource
 
 
 def paths_in(source: Any) -> list[Path] | None:
@@ -79,10 +79,15 @@ def read(source: Any, **options: Any) -> GraphBatch:
 
 def _read_files(paths: list[Path], request: Request) -> GraphBatch:
     from gq_dist.corpus.quality import read_whole
+    from gq_dist.formats.interface import passed_over
 
-    table, rejected = read_whole(open_files(paths, request), request.strict)
+    table, rejected = read_whole(sources := open_files(paths, request), request.strict)
     batch = _batch(typed(table), request, request.schema)
     batch.rejected, batch.keep_salts = rejected, request.options.keep_salts
+    batch.passed_over = passed_over(sources)
+    suffixes = tuple({file.suffix for source in sources for file in source.inputs} - {""})
+    if alike := [name for name in batch.passed_over if name.lower().endswith(suffixes)]:
+        warnings.warn(f"{alike[0]} was not read as a graph; see .passed_over", stacklevel=3)
     return batch
 
 
@@ -119,7 +124,7 @@ def _batch(table: GraphTable, request: Request, schema: Schema | Choices) -> Gra
     return batch
 
 
-def open_files(paths: list[Path], request: Request) -> "Sequence[Source]":
+def open_files(paths: list[Path], request: Request) -> "Sequence[FileSource]":
     from gq_dist.formats.sources import open_sources
     from gq_dist.runtime.output import output_kind
 

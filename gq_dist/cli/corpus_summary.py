@@ -20,6 +20,7 @@ def of_corpus(corpus: Corpus, path: Path, everything: bool = False) -> str:
         f"the largest graph has {corpus.largest_order:,} vertices",
     ]
     lines += _some(corpus.sources, "read from ", path, everything)
+    lines += _some(corpus.passed_over, "not read as graphs: ", path, everything)
     lines += (f"  {note}" for note in _notes(corpus))
     lines += ["Schema:", indent(str(corpus.schema), "  "), *rejected(corpus, path, everything)]
     return "\n".join(lines)
@@ -35,6 +36,8 @@ def _notes(corpus: Corpus) -> Iterator[str]:
     if len(corpus.segments) > 1:
         last = counted(len(corpus.segments[-1]), "graph")
         yield f"appended to {counted(len(corpus.segments) - 1, 'time')}, most recently {last}"
+    if directed := corpus.directed_count:
+        yield f"directed: {counted(directed, 'graph')}"
     if corpus.reduced:
         yield f"{corpus.reduced:,} molecules were reduced to their neutral parent"
     if corpus.metadata:

@@ -18,6 +18,7 @@ from gq_dist.corpus.manifest import (
     FILES,
     IDS,
     KIND,
+    PASSED_OVER,
     REJECTED,
     SOURCES,
     UNMATCHED,
@@ -44,7 +45,7 @@ from gq_dist.runtime.output import Output, claim_output
 from gq_dist.runtime.storage import StrPath
 
 _IDS_AT_ONCE = 1 << 16
-_NOT_CONTENT = REJECTED, UNMATCHED, SOURCES, FILES
+_NOT_CONTENT = REJECTED, UNMATCHED, SOURCES, FILES, PASSED_OVER
 
 
 @dataclass(frozen=True)
@@ -115,13 +116,14 @@ class Ingest:
         if output.resumed:
             self.listener(Note("Continuing an interrupted ingest."))
         self.listener(Note(f"Reading {first_few([each.description for each in sources], 1)}."))
-        if unread := [name for each in sources for name in getattr(each, "passed_over", ())]:
+        if unread := self.inputs.passed_over:
             self.listener(Note(f"Not read as graphs: {first_few(unread)}."))
 
     def _plan(self, inventory: Inventory, parts: Sequence[PlacedPart], first_record: int) -> Plan:
         """A table of metadata stays on the driver, which writes each part's share of it."""
         described = [source.description for source in self.inputs.sources]
         lists = {SOURCES: described, FILES: self.inputs.keys, UNMATCHED: []}
+        lists[PASSED_OVER] = self.inputs.passed_over
         if self.metadata is None:
             return Plan.of(inventory, first_record, lists, ())
         join = Join(self.metadata, inventory.metadata)

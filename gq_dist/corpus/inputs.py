@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from gq_dist.corpus.manifest import digest_of
 from gq_dist.errors import InputError
-from gq_dist.formats.interface import Source
+from gq_dist.formats.interface import Source, passed_over
 from gq_dist.formats.options import ReadOptions
 from gq_dist.locations import is_remote, stamp
 from gq_dist.runtime.storage import file_digest
@@ -46,14 +46,18 @@ class Inputs:
         return [file.key for files in self._files for file in files]
 
     @property
+    def passed_over(self) -> list[str]:
+        return passed_over(self.sources)
+
+    @property
     def digest(self) -> str:
         described = [source.description for source in self.sources]
         return digest_of([described, self.keys, asdict(self.options)])
 
     @cached_property
     def size(self) -> int:
-        """About how many bytes there are to parse."""
-        return sum(f.unpacked_size() for each in self.sources for f in getattr(each, "inputs", ()))
+        """About how many bytes of SMILES would take as long to parse."""
+        return sum(getattr(source, "work", 0) for source in self.sources)
 
     def have_changed(self) -> bool:
         return any(f.path and stamp(f.path) != f.stamp for files in self._files for f in files)

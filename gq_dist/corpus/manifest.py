@@ -24,7 +24,7 @@ GROUP_FILE = "zarr.json"
 
 OFFSETS, EDGES, DIRECTED = "offsets", "edges", "directed"
 IDS, METADATA, REJECTED, UNMATCHED = "ids", "metadata", "rejected", "unmatched"
-SOURCES, FILES, APPENDED = "sources", "files", "appended"
+SOURCES, FILES, PASSED_OVER, APPENDED = "sources", "files", "passed_over", "appended"
 Role = Literal["vertex", "edge", "names"]
 
 

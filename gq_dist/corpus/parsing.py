@@ -9,7 +9,7 @@ from typing import Any
 from gq_dist.corpus.assembly import PlacedPart
 from gq_dist.corpus.inventory import Counts, Inventory
 from gq_dist.corpus.parts import read_part, write_part
-from gq_dist.corpus.quality import check_quality
+from gq_dist.corpus.quality import check_columns, check_quality
 from gq_dist.errors import DamagedError
 from gq_dist.formats.interface import Piece, Source, strict_error
 from gq_dist.graphs.choices import Choices
@@ -40,6 +40,7 @@ class Parsing:
                     raise strict_error(found.first_rejected)
                 before = whole.counts if whole else Counts()
                 whole = whole.followed_by(found) if whole else found
+                check_columns([*whole.kinds, *(("graph", name) for name in whole.metadata)])
                 parts.append(PlacedPart(path, before, whole.counts))
                 self._report(whole.counts, None)
         counts = whole.counts if whole else Counts()

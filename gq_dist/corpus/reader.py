@@ -14,11 +14,13 @@ from numpy.typing import ArrayLike, NDArray
 from gq_dist.corpus.lazy import LazyArray, checked_row, checked_rows
 from gq_dist.corpus.manifest import (
     APPENDED,
+    DIRECTED,
     EDGES,
     FILES,
     IDS,
     KIND,
     OFFSETS,
+    PASSED_OVER,
     REJECTED,
     SOURCES,
     UNMATCHED,
@@ -87,6 +89,12 @@ class Corpus(Sequence[Graph]):
         return int(self._starts_in(EDGES)[-1])
 
     @property
+    def directed_count(self) -> int:
+        arrays = (segment.arrays[DIRECTED] for segment in self.segments)
+        with self._unchanged():
+            return sum(int(array.read(range(len(array))).sum()) for array in arrays)
+
+    @property
     def ids(self) -> LazyArray:
         return StoredTexts(self, IDS)
 
@@ -110,6 +118,11 @@ class Corpus(Sequence[Graph]):
     def sources(self) -> LazyArray:
         """How each input was read, in words."""
         return StoredTexts(self, SOURCES)
+
+    @property
+    def passed_over(self) -> LazyArray:
+        """The files of a folder, a zip or a glob that were not read as graphs."""
+        return StoredTexts(self, PASSED_OVER)
 
     @property
     def file_keys(self) -> LazyArray:

@@ -7,6 +7,7 @@ from gq_dist.errors import InputError
 from gq_dist.formats.interface import BadRecord
 from gq_dist.graphs.limits import MAX_ORDER
 
+_LONGEST = 64 * MAX_ORDER
 _SALT_METAL = r"\[\d*(?:Li|Na|K|Rb|Cs|Mg|Ca|Sr|Ba)(?![a-z])"
 _HAS_SALT_METAL = re.compile(_SALT_METAL).search
 _MAY_BE_SALT = re.compile(rf"[.+]|-\d*(?::\d+)?\]|{_SALT_METAL}").search
@@ -46,6 +47,11 @@ class SmilesParser:
         self._charged = Chem.MolFromSmarts("[!+0]")
 
     def molecule(self, smiles: str) -> Any:
+        if len(smiles) > _LONGEST:
+            raise BadRecord(
+                f"the SMILES has {len(smiles):,} characters; the limit is {_LONGEST:,}, and "
+                f"{MAX_ORDER:,} atoms"
+            )
         if not _is_one_word(smiles):
             smiles = _EXTENSION.sub("", smiles)
             if not _is_one_word(smiles):

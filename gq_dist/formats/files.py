@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bz2
 import gzip
+import io
 import lzma
 import struct
 import zipfile
@@ -73,16 +74,32 @@ class File:
             self.label, self.member.compress_size if self.member else self.size, unpacked
         )
 
+    def check_start(self) -> None:
+        """Unpack the first bytes, so that a file past the limit is refused before any parsing."""
+        if not self.compression or (self.compression == ".gz" and self.size < 1 << 17):
+            return
+        with self._stored(None) as stored:
+            start = stored.read(MAX_RECORD_BYTES // MAX_EXPANSION)
+        unpacked, stream = 0, _UNPACKERS[self.compression](io.BytesIO(start))
+        with stream, suppress(OSError, *_DAMAGE):
+            while block := stream.read(1 << 20):
+                check_expansion(self.label, len(start), unpacked := unpacked + len(block))
+
     @contextmanager
     def open(self, archive: IO[bytes] | None = None) -> Iterator[IO[bytes]]:
         """Its unpacked bytes. `archive` is its zip, if that is open already."""
+        with self._stored(archive) as stored:
+            if not self.compression:
+                yield stored
+                return
+            with _UNPACKERS[self.compression](stored) as stream:
+                yield stream
+
+    @contextmanager
+    def _stored(self, archive: IO[bytes] | None) -> Iterator[IO[bytes]]:
         with explained(self.label), ExitStack() as stack:
             stream: Any = archive or stack.enter_context(self.path.open("rb"))
-            if self.member:
-                stream = stack.enter_context(member_stream(stream, self.member))
-            if self.compression:
-                stream = stack.enter_context(_UNPACKERS[self.compression](stream))
-            yield stream
+            yield stack.enter_context(member_stream(stream, self.member)) if self.member else stream
 
     def read(self, archive: IO[bytes] | None = None) -> bytes:
         blocks, size = [], 0

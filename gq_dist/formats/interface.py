@@ -14,6 +14,7 @@ from gq_dist.graphs.limits import MAX_ORDER
 from gq_dist.graphs.ragged import Integers, offsets_of
 from gq_dist.graphs.table import GraphTable, Texts
 
+TOO_MANY = f"the graph has over {MAX_ORDER:,} vertices, which is the limit"
 _SUSPICION = (
     "The input may be damaged, or in another format than its name suggests (see --format), or "
     "the wrong column may have been taken."
@@ -108,6 +109,11 @@ class Source(Protocol):
     def pieces(self) -> Iterator[Piece]: ...
 
 
+def passed_over(sources: Sequence[Source]) -> list[str]:
+    """The files of a folder, a zip or a glob that were not read as graphs."""
+    return [name for source in sources for name in getattr(source, "passed_over", ())]
+
+
 def filled_ids(ids: Texts, unnamed: Integers, first_record: int) -> Texts:
     filled = ids.copy()
     filled[unnamed >= 0] = list(map(str, (unnamed[unnamed >= 0] + first_record).tolist()))
@@ -117,6 +123,12 @@ def filled_ids(ids: Texts, unnamed: Integers, first_record: int) -> Texts:
 def check_order(order: int) -> None:
     if order > MAX_ORDER:
         raise BadRecord(too_large(order))
+
+
+def check_some_vertices(count: int) -> None:
+    """Of a graph that has been read only in part."""
+    if count > MAX_ORDER:
+        raise BadRecord(TOO_MANY)
 
 
 def too_large(order: int) -> str:

@@ -53,11 +53,11 @@ def open_listing(listing: Listing, options: ReadOptions) -> FileSource | None:
         return None
     if len(anchors) > 1:
         raise InputError(f"{listing.label} holds several OGB datasets; name one.")
-    raw = anchors[0].plain_name.removesuffix(f"{_ORDERS}.csv")
+    raw = anchors[0].plain_name[: -len(f"{_ORDERS}.csv")]
     root = re.escape(raw.removesuffix("raw/"))
     own = rf"{re.escape(raw)}(num-(node|edge)-list|graph-label|(node|edge)[^/]*)|{root}mapping/mol"
-    files = {f.stem: f for f in listing.files if re.fullmatch(rf"({own})\.csv", f.plain_name)}
-    splits = [f for f in listing.files if re.fullmatch(rf"{root}split/.+\.csv", f.plain_name)]
+    files = {f.stem: f for f in listing.files if re.fullmatch(rf"({own})\.(?i:csv)", f.plain_name)}
+    splits = [f for f in listing.files if re.fullmatch(rf"{root}split/.+\.(?i:csv)", f.plain_name)]
     for role in (_SIZES, _EDGES):
         if role not in files:
             raise InputError(f"This looks like an OGB dataset, but {raw}{role}.csv.gz is missing.")
@@ -179,7 +179,8 @@ class OGBPiece:
         metadata = dict(self.splits)
         if lines := self.lines.get(_LABELS):
             rows = lines.span.text().split("\n")[: len(self.graphs)]
-            width = self.first_lines[_LABELS].count(",") + 1
+            width = len(re.split("[,;\t]", self.first_lines[_LABELS]))
+            rows = [re.sub("[;\t]", ",", row) for row in rows]
             metadata |= _cell_columns(numbered("class", width), rows)
         if lines := self.lines.get(_MAPPING):
             names = distinct_names(Dialect(",").cells(self.first_lines[_MAPPING]), metadata)
@@ -190,6 +191,8 @@ class OGBPiece:
 def _cell_columns(names: list[str], lines: list[str]) -> dict[str, Categories]:
     rows = [cells + [""] * (len(names) - len(cells)) for cells in map(Dialect(",").cells, lines)]
     return {
-        name: Categories.of(None if row[at] in ("", "nan") else row[at].strip() for row in rows)
+        name: Categories.of(
+            None if row[at].strip() in ("", "nan") else row[at].strip() for row in rows
+        )
         for at, name in enumerate(names)
     }

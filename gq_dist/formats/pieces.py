@@ -35,6 +35,7 @@ class FileSource:
     id_field: str | None = None  # the metadata that replaces the ids of the jobs
     label: str = ""
     passed_over: Sequence[str] = ()  # files beside the inputs that hold no graphs
+    ease: int = 16  # how many of its bytes are parsed in the time of one byte of SMILES
     # Opens some of the inputs alone, where no file depends on another.
     subset: "Callable[[Sequence[File]], FileSource] | None" = None
 
@@ -46,6 +47,11 @@ class FileSource:
     @property
     def description(self) -> str:
         return f"{self.name}: {self.how}"
+
+    @property
+    def work(self) -> int:
+        """About how many bytes of SMILES would take as long to parse."""
+        return sum(file.unpacked_size() for file in self.inputs) // self.ease
 
     @property
     def files(self) -> list[Path]:

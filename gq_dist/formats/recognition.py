@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from gq_dist.errors import InputError
 from gq_dist.formats import smiles_layout, spans
-from gq_dist.formats.edges.roles import header_kind, looks_like_edges
+from gq_dist.formats.edges.roles import header_kind, looks_like_edges, surely_edges
 from gq_dist.formats.files import File
 from gq_dist.formats.matrices import npy
 from gq_dist.formats.matrices.layout import MATRIX_OR_EDGES, numbers_kind
@@ -111,7 +111,7 @@ def _table_format(table: tables.Table) -> str | None:
     if table.options.flat:
         return "matrix"
     rows = top_rows(table.head[:60], table.separator)
-    if table.options.smiles_field or smiles_layout.names_smiles(rows):
+    if table.options.smiles_field or (smiles_layout.names_smiles(rows) and not surely_edges(rows)):
         return "smiles"
     if name := header_kind(table, rows) or numbers_kind(table, rows):
         return name

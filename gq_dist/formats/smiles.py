@@ -71,7 +71,7 @@ class SmilesPiece:
                     rejected.append(Rejected(self.chunk.place(line), str(reason)))
                     continue
                 molecules.add(molecule)
-                rows.append(cells)
+                rows.append(cells[: len(self.layout.names) or None])
                 positions.append(position)
                 parents.append(parent or "")
         columns = [list(map(str.strip, column)) for column in zip_longest(*rows, fillvalue="")]

@@ -12,6 +12,8 @@ from gq_dist.formats.tables.cells import ID_NAMES, best_columns, find_name, name
 from gq_dist.formats.tables.dialect import SEPARATORS, SPACES, Dialect, Record
 from gq_dist.formats.tables.table import Table
 from gq_dist.formats.tables.whole import headed
+from gq_dist.graphs.convert.checks import check_metadata
+from gq_dist.graphs.limits import MAX_ATTRIBUTES
 
 LIST_SUFFIXES = (".smi", ".smiles", ".ism", ".can", ".cxsmiles")
 _TRIED_ROWS = 20
@@ -38,6 +40,11 @@ class Layout(Dialect):
 
     def smiles(self, cells: list[str]) -> str:
         return cells[self.smiles_column].strip() if self.smiles_column < len(cells) else ""
+
+    def fault(self, cells: Sequence[str]) -> str | None:
+        if not self.names and len(cells) > MAX_ATTRIBUTES:
+            return f"it has {len(cells):,} cells; without a header the limit is {MAX_ATTRIBUTES:,}"
+        return super().fault(cells)
 
     def _words(self, line: str) -> list[str]:
         """The last column may hold spaces. Tabs after the SMILES separate further columns."""
@@ -86,6 +93,7 @@ def layout_of(table: Table) -> Layout:
                 layout = _found(table, SmilesParser().is_valid)
     except csv.Error as error:
         raise InputError(f"{label} is not a table: {error}.") from None
+    check_metadata(len(layout.names))
     if options.id_field:
         layout = replace(layout, id_column=named_column(layout.names, options.id_field, label))
     # No SMILES starts with "#", but an id may.

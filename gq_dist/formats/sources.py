@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from heapq import nlargest
 from importlib import import_module
 from itertools import groupby
 from pathlib import Path
+from posixpath import dirname
 
 from gq_dist.errors import InputError
 from gq_dist.formats import ogb, tudataset
@@ -28,6 +30,8 @@ _READERS = {
     "edgelist": "edges.lists",
     "edges": "edges.tables",
 }
+_EASE = {"smiles": 1, "gml": 2, "sdf": 8}
+_LOOKED_INTO = 4  # files, to refuse them at once; all are checked as they unpack
 _ARRAYS = ("npy", "npz", "matrix")
 Recognised = list[tuple[File, str]]
 
@@ -39,6 +43,8 @@ def open_sources(paths: Sequence[Path], options: ReadOptions = DEFAULTS) -> list
 
 
 def _sources(listing: Listing, options: ReadOptions) -> list[FileSource]:
+    for file in nlargest(_LOOKED_INTO, listing.files, key=lambda file: file.size):
+        file.check_start()
     sources = _datasets(listing, options)
     used = {file.name for source in sources for file in source.inputs}
     if listing.named or not sources:
@@ -54,11 +60,18 @@ def _sources(listing: Listing, options: ReadOptions) -> list[FileSource]:
 
 
 def _opened(name: str, files: list[File], options: ReadOptions) -> FileSource:
+    if options.directed is not None and name not in (*_ARRAYS, "edgelist", "edges"):
+        raise InputError(
+            f"{files[0].label} says itself which edges are directed; leave out --directed and "
+            "--undirected."
+        )
+    if (options.flat or options.padded) and name not in _ARRAYS:
+        raise InputError(f"--flat and --padded are for matrices, and {files[0].label} holds none.")
     reader = partial(import_module(f"gq_dist.formats.{_READERS[name]}").open_files, options=options)
     together = name == "edges" or any(
         file.suffix == ".cxl" or (name == "edgelist" and is_of_vertices(file)) for file in files
     )
-    return replace(reader(files), subset=None if together else reader)
+    return replace(reader(files), subset=None if together else reader, ease=_EASE.get(name, 16))
 
 
 def _datasets(listing: Listing, options: ReadOptions) -> list[FileSource]:
@@ -116,7 +129,8 @@ def _collection(known: Recognised, listing: Listing, options: ReadOptions) -> Re
     first_as: dict[str, tuple[File, str]] = {}
     for file, name in known:
         other, its = first_as.setdefault(file.stem, (file, name))
-        if its != name or (other.plain_name == file.plain_name and other is not file):
+        beside = other is not file and dirname(other.name) == dirname(file.name)
+        if its != name or (beside and ".cxl" not in (file.suffix, other.suffix)):
             raise InputError(
                 f"{other.label} and {file.label} may hold the same graphs. Name the files to "
                 f"read, with a pattern such as '*{file.suffix}{file.compression}'."

@@ -25,7 +25,9 @@ def open_listing(listing: Listing, options: ReadOptions) -> FileSource | None:
         return None
     files = {role: LineFile(f, options.encoding, ROLES[role]) for role, f in members.items()}
     how = f"TUDataset with {', '.join(members)}; {ids_from(options.id_field, 'graph numbers')}"
-    return FileSource(list(members.values()), how, _Dataset(files).jobs, options.id_field)
+    return FileSource(
+        list(members.values()), how, _Dataset(files, options.directed).jobs, options.id_field
+    )
 
 
 def _find_members(listing: Listing) -> dict[str, File]:
@@ -51,8 +53,8 @@ def _find_members(listing: Listing) -> dict[str, File]:
 
 
 class _Dataset:
-    def __init__(self, files: Mapping[str, LineFile]) -> None:
-        self._files = files
+    def __init__(self, files: Mapping[str, LineFile], directed: bool | None) -> None:
+        self._files, self._directed = files, directed
 
     def jobs(self) -> Iterator[TUPiece]:
         """Each file is cut at the same graphs. The workers parse and check the lines."""
@@ -65,7 +67,7 @@ class _Dataset:
         try:
             for piece, lines in enumerate(cut_together(self._files, counts)):
                 graphs = range(graph_cuts[piece], graph_cuts[piece + 1])
-                yield TUPiece(graphs, int(vertex_cuts[piece]), lines)
+                yield TUPiece(graphs, int(vertex_cuts[piece]), lines, self._directed)
         except Mismatch:
             self._refuse_headings()
             raise

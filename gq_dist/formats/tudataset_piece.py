@@ -31,6 +31,7 @@ class TUPiece:
     graphs: range
     first_vertex: int
     lines: Mapping[str, Lines]
+    directed: bool | None
 
     @property
     def size(self) -> int:
@@ -53,7 +54,8 @@ class TUPiece:
             {name: column[listed] for name, column in self._columns("edge").items()},
             metadata=self._metadata(),
         )
-        return without_giants(as_arc_list(table), self.lines[INDICATOR].file)
+        table = table if self.directed else as_arc_list(table, self.directed is False)
+        return without_giants(table, self.lines[INDICATOR].file)
 
     def _arcs(self, owner: Integers) -> Integers:
         """The two ends of each arc, as rows of this piece's vertices."""

@@ -32,9 +32,11 @@ def _cause(file: File, kind: str | None, options: ReadOptions) -> str:
     table = Table(file, options)
     if not (rows := top_rows(table.head[:20], table.separator)):
         return "is empty."
-    numbers = sum(map(is_number, rows[-1][1]))
+    numbers = sum(is_number(cell.strip("()-")) for cell in rows[-1][1])
     if numbers > 9 and (hint := flat_hint(numbers) or flat_hint(numbers - 1)):
         return f"is a table of numbers, but no square matrix. {hint}"
+    if numbers > max(3, len(rows[-1][1]) - 3):
+        return "is a table of numbers, but seems no square matrix; --format matrix shows why."
     return (
         "has no column named SMILES, and none named source and target; it starts with "
         f"{table.head[rows[0][0] - 1].strip()[:80]!r}. Name the column of molecules with --smiles, "

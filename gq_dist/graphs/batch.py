@@ -30,6 +30,7 @@ class GraphBatch(Sequence[Graph]):
     schema: Schema
     vertex_names: Categories | None
     rejected: Sequence[Any] = ()  # the records that a reader skipped
+    passed_over: Sequence[str] = ()  # files beside the inputs that were not read as graphs
     unmatched: Sequence[str] = ()  # what a joined table of metadata did not match
     positions: Integers | None = None  # where a learning loop took these graphs from
     keep_salts = False  # how a reader took molecules; a model reads new files the same way

@@ -10,7 +10,8 @@ from typing import Literal
 import numpy as np
 
 from gq_dist.errors import InputError
-from gq_dist.graphs.limits import MAX_MAGNITUDE
+from gq_dist.graphs.convert.checks import check_count
+from gq_dist.graphs.limits import MAX_ATTRIBUTE_WIDTH, MAX_MAGNITUDE
 from gq_dist.graphs.naming import names_a_category, why_never_counted
 from gq_dist.graphs.table import (
     DOMAINS,
@@ -106,6 +107,8 @@ def as_numbers(column: Categories, width: int = 1) -> Numbers | None:
     """The numbers or vectors that all labels spell. `width` serves if all of them are missing."""
     known = [code for code, label in enumerate(column.labels) if label not in MISSING]
     texts = [column.labels[code] for code in known]
+    for text in (t for t in texts if len(t) > 2 * MAX_ATTRIBUTE_WIDTH and t[0] in "(["):
+        check_count(len(text.replace(",", " ").split()), MAX_ATTRIBUTE_WIDTH, "numbers in a vector")
     if all(map(is_number, texts)):
         values = np.array(texts, np.float64).reshape(-1, 1 if texts else width)
     elif all(map(_is_vector, texts)):

@@ -41,10 +41,15 @@ _names_an_identifier = _matcher(
 _names_a_drawing_hint = _matcher(
     r"viz|graphics|labelgraphics|style|fill|fillcolor|font\w*|penwidth|linewidth|tooltip|icon"
 )
+_names_a_remark = _matcher(r"(remark|note|comment|description)s?|url")
 
 
 def why_never_counted(name: str) -> str | None:
     """The reason why an attribute of this name does not count unasked, whatever it holds."""
     if _names_an_identifier(name) and not names_a_category(name):
         return "an identifier"
+    if re.fullmatch(r"column \d+", name):  # such as the time in a list of contacts
+        return "a column without a name"
+    if _names_a_remark(name):
+        return "a remark"
     return "a drawing hint" if _names_a_drawing_hint(name) else None

@@ -26,7 +26,7 @@ def _bad_files(_in_a_copy):
         ("ingest absent.smi -o new.zarr", "absent.smi does not exist"),
         ("ingest broken.smi -o new.zarr --strict", "line 2"),
         ("encode small broken.smi -o new.csv --strict", "line 2"),
-        ("fit nan.npy -k 2 -o run", "NaN"),
+        ("fit nan.npy -k 2 -o run --strict", "NaN"),
         ("fit few.smi -k 61 -o run", "61 clusters from 60"),
         ("fit few.zarr -k 0 -o run", "number of clusters"),
         ("fit few.zarr -k 2 --order 3 -o run", "order"),

@@ -272,3 +272,12 @@ def test_a_corpus_can_be_ingested_under_another_schema(tmp_path, small_pieces):
     other = gq.ingest(corpus.path, tmp_path / "other", ignore="pos")
     assert plain(other.table(np.s_[:])) == plain(networks(30))
     assert other.schema.left_out == (("vertex", "pos", "as asked"),)
+
+
+def test_files_that_were_not_read_are_listed(tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    (folder / "ann.csv").write_text("0,0.5,1\n0.5,0,2\n1,2,0\n")
+    (folder / "bob.csv").write_text("The export failed.\n")
+    assert gq.ingest(folder, tmp_path / "c.zarr").passed_over.tolist() == ["in/bob.csv"]
+    with pytest.warns(UserWarning, match=r"bob\.csv was not read"):
+        assert gq.read(folder).passed_over == ["in/bob.csv"]

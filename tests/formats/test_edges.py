@@ -6,9 +6,10 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 
+import gq_dist as gq
 from gq_dist.errors import InputError
 from gq_dist.formats import spans
-from gq_dist.formats.edges import grouping
+from gq_dist.formats.edges import grouping, headers
 from tests.formats import writers
 from tests.formats.reading import expected, graphs, metadata, plain, read, write
 
@@ -27,8 +28,11 @@ TABLE = "graph_id,source,target,weight\n" + "".join(
         LIST.replace(" ", "   ").replace("3\n", "3 # a loop\n"),
         LIST + "2 1 0.5\n10 2 1234.5\n",
         LIST.replace(".", ","),
-        "Source;Target;Weight\n".lower() + LIST.replace(" ", ";").replace(".", ","),
+        "Source;Target;WEIGHT\n" + LIST.replace(" ", ";").replace(".", ","),
         "My network\n\nweight,to,from\n0.5,2,1\n1234.5,10,2\n3,10,10\n",
+        "source,target,weight\n1,2.0,0.5\n2,10.0,1234.5\n10,10.0,3\n(3 rows)\n",
+        "".join(f"{s:.18e} {t:.18e} {w:.18e}\n" for s, t, w in PATH.edges(data="weight")),
+        "My network,,\n,,\n" + LIST.replace(" ", ","),
         "a,b,weight\n" + LIST.replace(" ", ", "),
         ",source,target,weight\n0,1,2,0.5\n1,2,10,1234.5\n2,10,10,3\n",
         "\n".join(nx.generate_edgelist(PATH)).replace("0.5", "np.float64(0.5)"),
@@ -63,6 +67,8 @@ def test_a_list_with_its_table_of_vertices(tmp_path):
     [
         (LIST.replace("0.5", "O.5"), "line 1: the weight 'O.5' is not a number"),
         (LIST.replace("0.5", "inf"), "line 1: 'weight' holds inf"),
+        ("", "it is empty"),
+        (LIST + "Total 22 1238\n", "line 4: it is a row of totals"),
         (LIST[:-4], "line 3: the file seems to be truncated"),
         ("1 2 {'w': print(1)}\n", "not a dictionary of plain values"),
         ("".join(f"{n} {n + 1} 1\n" for n in range(4096)), "4,097 vertices"),
@@ -70,7 +76,7 @@ def test_a_list_with_its_table_of_vertices(tmp_path):
     ids=lambda value: value[:12],
 )
 def test_a_bad_list_is_one_bad_record(tmp_path, content, reason):
-    table, [rejected] = read(*write(tmp_path, {"a.el": LIST, "b.el": content, "c.el": ""}))
+    table, [rejected] = read(*write(tmp_path, {"a.el": LIST, "b.el": content, "c.el": "# none\n"}))
     assert graphs(table) == [expected(PATH), (False, {}, [])]
     assert str(rejected).startswith("b.el") and reason in str(rejected)
 
@@ -153,6 +159,40 @@ def test_a_doubt_is_named(load, content, message):
         load("export.csv", content)
 
 
+def test_what_stands_under_a_table_is_no_graph(load):
+    table, rejected = load("export.csv", TABLE + "Total,,,2476\nMade by a query\n")
+    assert (table.ids.tolist(), [r.place[-1] for r in rejected]) == (["007", "7"], ["8", "9"])
+
+
 def test_the_graph_column_can_be_named(load):
     table, _ = load("export.csv", TABLE.replace("graph_id", "trial"), id_field="Trial")
     assert table.ids.tolist() == ["007", "7"]
+
+
+def test_a_hash_sign_in_a_cell_starts_no_comment(load):
+    table, _ = load("tags.csv", "source,target\n# as of May, 2020\n#cats,#dogs\nbirds,#cats\n")
+    assert table.vertex_names.tolist() == ["#cats", "#dogs", "birds"]
+    assert len(table.edges) == 2
+    with pytest.raises(InputError, match="line 1: the weight '#DIV/0!' is not a number"):
+        load("g.edges", "0,1,#DIV/0!\n1,2,0.5\n2,3,0.5\n")
+
+
+def test_an_empty_table_of_vertices_is_not_passed_over(tmp_path):
+    write(tmp_path, {"edges.csv": TABLE, "nodes.csv": ""})
+    with pytest.raises(InputError, match=r"nodes\.csv is empty"):
+        read(tmp_path)
+
+
+def test_a_class_that_shows_late_does_not_leak(load, monkeypatch):
+    monkeypatch.setattr(headers, "_JUDGED_BYTES", 100)
+    rows = [f"{g},{n},{n + 1},{'pq'[g > 30]},{'abc'[n]}" for n in range(3) for g in range(40)]
+    by_graph = sorted(rows, key=lambda row: int(row.split(",")[0]))
+    table, _ = load("g.csv", "\n".join(["graph,source,target,outcome,kind", *by_graph]))
+    assert (list(table.metadata), list(table.edge_columns)) == (["outcome"], ["kind"])
+    table, _ = load("g.csv", "\n".join(["graph,source,target,outcome,kind", *rows]))
+    assert "kind" in table.edge_columns
+
+
+def test_an_unnamed_column_does_not_displace_the_weight(tmp_path):
+    batch = gq.read(write(tmp_path, {"g.edges": "1 2 1 1200000\n2 3 1 1200005\n"}))
+    assert batch[0].to_dense()[0, 1].sum() == 1

@@ -35,6 +35,7 @@ def margins(corner, across, down):
         (BARE.replace(",", "  "), None),
         (BARE.replace(",", ";").replace(".", ","), None),
         ("Subject 1, at rest\n\n" + BARE.replace("\n", ",\n"), None),
+        (BARE + ",,,\n,,,\n", None),
         ("# made by a pipeline\n" + BARE, None),
         ("0,1,2,3\n" + BARE, None),
         ("NaN,0.5,0,2\n0.5,inf,-1,0\n0,-1,NA,3\n2,0,3,\n", None),
@@ -45,6 +46,8 @@ def margins(corner, across, down):
         (margins(",", "abcd", "abcd"), "abcd"),
         (margins("region,", "abcd", "abcd"), "abcd"),
         (margins("", "abcd", "abcd"), "abcd"),
+        (margins("REGION,", "ABCD", "abcd"), "abcd"),
+        (",B,A,C,D\na,0.5,0,0,2\nb,0,0.5,-1,0\nc,-1,0,0,3\nd,0,2,3,0\n", "abcd"),
         (margins("", "", "abcd"), "abcd"),
         (",b,a,c,d\na,0.5,0,0,2\nb,0,0.5,-1,0\nc,-1,0,0,3\nd,0,2,3,0\n", "abcd"),
     ],
@@ -68,6 +71,7 @@ def test_a_matrix_in_a_workbook(tmp_path):
     ("content", "reason"),
     [
         (BARE.replace("-1", "x", 1), "line 2: 'x' is not a number"),
+        (BARE.replace("\n0.5", "\n#REF!"), "line 2: '#REF!' is not a number"),
         (BARE.replace("-1", "nan", 1), "cell (1, 2) holds NaN"),
         ("\n".join(ROWS[:3]), "must be square"),
         (BARE[:-5], "must be square"),
@@ -119,6 +123,11 @@ def test_flattened_matrices(load, tmp_path, layout, any_pieces):
         assert graphs(each) == graphs(stack_table(stack, 0))
 
 
+def test_numbered_columns_are_taken_in_their_order(load):
+    table, _ = load("flat.csv", "id,c10,c8,c9\na,3,1,2\n", flat="upper")
+    assert cells(table)[2] == [[1], [2], [3]]
+
+
 @pytest.mark.parametrize("header", ["", ",".join(f"c{n}" for n in range(15)) + "\n"])
 def test_flattened_matrices_are_not_guessed(load, header):
     with pytest.raises(InputError, match=r"order 6.*--flat upper"):
@@ -155,3 +164,16 @@ def test_pickles_and_giants_are_refused_from_the_header(load, tmp_path):
     np.lib.format.write_array_header_1_0(stored := io.BytesIO(), header)
     with pytest.raises(InputError, match="1,000,000 vertices"):
         load("giant.npy", stored.getvalue())
+
+
+def test_spoiled_columns_do_not_shrink_a_flattened_matrix(load):
+    with pytest.raises(InputError, match="line 2: 'x' is not a number"):
+        load("g.csv", "id,c1,c2,c3,c4,c5,c6\na,1,2,3,x,x,x\nb,4,5,6,x,x,x\n", flat="upper")
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_rounding_makes_no_matrix_directed(tmp_path, dtype):
+    rounded = np.corrcoef(np.random.default_rng(0).normal(size=(20, 50)), dtype=dtype)
+    assert (rounded != rounded.T).any()
+    np.save(tmp_path / "m.npy", np.stack([rounded, rounded + np.tri(20, dtype=dtype) / 1e4]))
+    assert read(tmp_path / "m.npy")[0].directed.tolist() == [False, True]

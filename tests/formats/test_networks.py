@@ -202,3 +202,8 @@ def test_a_giant_is_refused_without_being_parsed(load, monkeypatch):
     giant = "<graph>" + "<node id=unquoted/>" * 5000 + "</graph></graphml>"
     table, [rejected] = load("all.graphml", MANY.replace("</graphml>", giant))
     assert len(table) == 4 and "line 8: the graph has 5,000 vertices" in str(rejected)
+
+
+def test_json_with_the_labels_beside_the_edges(load):
+    table, _ = load("g.json", '{"edges": [[1, 0]], "features": {"0": "a", "1": "b"}}')
+    assert graphs(table)[0][1] == {"0": {"features": "a"}, "1": {"features": "b"}}

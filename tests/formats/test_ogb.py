@@ -57,3 +57,11 @@ def test_faults(dataset, any_pieces):
     assert str(rejected).endswith("edge.csv.gz, row 3: its graph has 3 vertices, numbered from 0")
     with pytest.raises(InputError, match=r"has 2 lines, but needs 5.*truncated"):
         read(dataset(node_feat="5,0\n7,1\n"))
+
+
+def test_files_as_a_spreadsheet_saves_them(dataset, tmp_path):
+    clean = read(dataset())[0]
+    folder = dataset(graph_label="1;0\n;\n0; nan\n") / "set/raw"
+    (folder / "node-feat.csv.gz").rename(folder / "node-feat.CSV.gz")
+    saved = read(tmp_path)[0]
+    assert (graphs(saved), metadata(saved)) == (graphs(clean), metadata(clean))

@@ -94,3 +94,13 @@ def test_a_damaged_member_of_a_zip(tmp_path):
     path.write_bytes(path.read_bytes().replace(b"id 1", b"id 9"))
     with pytest.raises(InputError, match=r"g\.gml is truncated or damaged"):
         read(path)
+
+
+def test_direction_is_taken_as_told_or_refused(tmp_path, load):
+    once = write(tmp_path, {"S_A.txt": "1, 2\n", "S_graph_indicator.txt": "1\n1\n"})
+    found = [read(*once, directed=told)[0].directed[0] for told in (None, True, False)]
+    assert found == [True, True, False]
+    with pytest.raises(InputError, match="says itself"):
+        load("g.json", '{"links": [[0, 1]]}', directed=True)
+    with pytest.raises(InputError, match="are for matrices"):
+        load("g.json", '{"links": [[0, 1]]}', padded=True)

@@ -168,3 +168,8 @@ def test_one_hot_vectors_are_the_category_that_they_stand_for():
 def test_a_layout_from_gephi_does_not_count():
     graphs = paths(lambda rng, i: {name: rng.random() for name in [*"rgbxy", "size", "age"]})
     assert left_out(graphs) == dict.fromkeys([*"rgbxy", "size"], "a drawing hint")
+
+
+def test_a_remark_does_not_count():
+    graphs = paths(edge=lambda rng: {"weight": rng.random(), "Remarks": "checked"})
+    assert kinds(graphs) == {("vertex", ""): "presence", ("edge", "weight"): "weight"}

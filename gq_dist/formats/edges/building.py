@@ -7,9 +7,18 @@ import numpy as np
 import pyarrow as pa
 
 from gq_dist.errors import InputError
-from gq_dist.formats.edges.rows import FAULT, SOURCE, TARGET, Rows, categories, filled
-from gq_dist.formats.interface import Parsed, too_large
+from gq_dist.formats.edges.rows import (
+    FAULT,
+    SOURCE,
+    TARGET,
+    Rows,
+    categories,
+    filled,
+    names_too_many,
+)
+from gq_dist.formats.interface import TOO_MANY, Parsed, Rejected, too_large
 from gq_dist.formats.pieces import without
+from gq_dist.formats.tables.cells import whole_number
 from gq_dist.graphs.convert.checks import as_ids
 from gq_dist.graphs.convert.direction import as_edge_list
 from gq_dist.graphs.limits import MAX_ORDER
@@ -27,6 +36,8 @@ def built(
 ) -> Parsed:
     """`about_graphs` names the columns of edges or vertices that describe their whole graph."""
     metadata: dict[str, Categories] = {}
+    edges = _without_giants(edges)
+    vertices = None if vertices is None else _without_giants(vertices)
     for rows in (r for r in (graphs, vertices, edges) if r is not None):
         _reject_faulty(rows)
         for name in rows.names if rows is graphs else [n for n in rows.names if n in about_graphs]:
@@ -53,6 +64,17 @@ def built(
 def _reject_faulty(rows: Rows) -> None:
     causes = rows[FAULT].fill_null("")
     rows.reject(filled(causes), lambda row: causes[row].as_py())
+
+
+def _without_giants(rows: Rows) -> Rows:
+    """Sorting the names of a graph that is far too large would take long."""
+    kept, offsets = np.ones(len(rows), np.bool_), offsets_of(np.bincount(rows.graph))
+    for graph in np.flatnonzero(np.diff(offsets) > 4 * MAX_ORDER).tolist():
+        own = slice(*offsets[graph : graph + 2].tolist())
+        if names_too_many(rows.table[own]):
+            rows.faults.setdefault(graph, Rejected(rows.place(own.start), TOO_MANY))
+            kept[own] = False
+    return rows.where(kept)
 
 
 def _reject_giants(rows: Rows, orders: Integers) -> None:
@@ -115,11 +137,11 @@ def _structure(
 
 def _in_order(names: Categories) -> Categories:
     """Whole numbers by their value and then the rest, so that the order of rows decides nothing."""
-    labels = names.labels
-    keys = [(0, len(label), label) if label.isdecimal() else (1, 0, label) for label in labels]
-    order = sorted(range(len(labels)), key=keys.__getitem__)
-    codes = names.lookup(np.argsort(order).tolist(), -1).astype(np.int32)
-    return Categories(codes, tuple(labels[code] for code in order))
+    labels = [whole_number(label) or label for label in names.labels]
+    ordered = sorted(set(labels), key=lambda n: (0, len(n), n) if n.isdecimal() else (1, 0, n))
+    code = {label: at for at, label in enumerate(ordered)}
+    codes = names.lookup([code[label] for label in labels], -1).astype(np.int32)
+    return Categories(codes, tuple(ordered))
 
 
 def _numbers(

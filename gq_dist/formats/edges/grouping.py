@@ -14,13 +14,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gq_dist.errors import InputError
 from gq_dist.formats.edges.headers import Header
-from gq_dist.formats.edges.rows import GRAPH, joined
+from gq_dist.formats.edges.rows import GRAPH, joined, names_too_many
 from gq_dist.formats.spans import scaled
 from gq_dist.formats.tables.table import Chunk
+from gq_dist.graphs.limits import MAX_ORDER
 from gq_dist.graphs.ragged import Integers, offsets_of
 
 _PIECE_ROWS = 400_000
+_MOST_ROWS = 2 * MAX_ORDER**2
 _FEWEST_PENDING = 100_000
 _MOST_READINGS = 3  # of a stretch, on average, before rows are dealt out
 
@@ -68,8 +71,15 @@ class Group:
 
     def tables(self) -> dict[str, list[pa.Table]]:
         found: dict[str, list[pa.Table]] = {}
+        giants = set()  # of which one stretch is enough to have them rejected
         for stretch in self.stretches:
-            found.setdefault(stretch.kind, []).append(stretch.rows())
+            rows = stretch.rows()
+            if len(rows) > MAX_ORDER and len(ids := pc.unique(rows[GRAPH])) == 1:
+                if (stretch.kind, ids[0]) in giants:
+                    continue
+                if names_too_many(rows):
+                    giants.add((stretch.kind, ids[0]))
+            found.setdefault(stretch.kind, []).append(rows)
         return found
 
 
@@ -108,6 +118,11 @@ def grouped(files: Sequence[int], stretches: Callable[[int], Iterator[Stretch]])
     census.settle()
     if not len(census.ids):
         return
+    if census.rows.max() > _MOST_ROWS:
+        raise InputError(
+            f"The graph {census.ids[census.rows.argmax()].as_py()!r:.60} has "
+            f"{census.rows.max():,} rows; the limit is {_MOST_ROWS:,}, and {MAX_ORDER:,} vertices."
+        )
     starts = np.diff(offsets_of(census.rows)[:-1] // scaled(_PIECE_ROWS), prepend=-1) > 0
     piece_of, cuts = np.cumsum(starts) - 1, np.append(np.flatnonzero(starts), len(starts))
     reach = piece_of[np.array(census.reach)]

@@ -22,7 +22,7 @@ from gq_dist.formats.edges.rows import (
     joined,
     plain_column,
 )
-from gq_dist.formats.tables.cells import distinct_names, named_column, words
+from gq_dist.formats.tables.cells import named_column, words
 from gq_dist.formats.tables.columns import as_text
 from gq_dist.formats.tables.dialect import Dialect
 from gq_dist.formats.tables.table import Chunk, Table
@@ -52,7 +52,9 @@ class Header:
             return roles.own_graph_column(table.file, names, wanted)
 
         dialect = headed(table, lambda names: len(names) > 1 and graph_in(names) is not None)
-        names = dialect.names
+        if not (names := dialect.names):
+            raise InputError(f"{label} is empty.")
+        roles.attribute_names(names)  # which refuses too many
         if (graph := graph_in(names)) is None:
             if not wanted:
                 raise InputError(f"{label} has no column such as graph_id; name it with --id.")
@@ -77,7 +79,7 @@ class Header:
         return ids if filled(ids).all() else self.rows(chunk)[GRAPH].combine_chunks()
 
     def rows(self, chunk: Chunk) -> pa.Table:
-        columns, names = chunk.columns(), distinct_names(self.dialect.names)
+        columns, names = chunk.columns(), roles.attribute_names(self.dialect.names)
         keys = dict(zip((self.graph, *self.keys), (GRAPH, SOURCE, TARGET), strict=False))
         arrays = {name: as_text(columns.arrays[number]) for number, name in keys.items()}
         used = np.any([filled(array) for array in arrays.values()], axis=0)
@@ -95,23 +97,30 @@ class Header:
 
     def about_graphs(self, table: Table) -> list[str]:
         """The columns that repeat one value on every row of a graph, such as its class."""
-        first, size = [], 0
-        for chunk in table.chunks(self.dialect, _JUDGED_BYTES):
-            first.append(self.rows(chunk))
-            if (size := size + chunk.size) >= _JUDGED_BYTES:
-                break
-        if not first:
+        chunks, start, size = table.chunks(self.dialect, _JUDGED_BYTES), [], 0
+        while size < _JUDGED_BYTES and (chunk := next(chunks, None)):
+            start.append(self.rows(chunk))
+            size += chunk.size
+        if not start:
             return []
-        rows = joined(first)
-        graph = categories(rows[GRAPH].combine_chunks()).codes.astype(np.int64)
-        graphs, found = len(np.unique(graph)), []
-        for name in (name for name in rows.column_names if name[0] != "\0"):
-            if _NEVER_ABOUT_GRAPHS.fullmatch(plain := words(name)):
-                continue
-            values = categories(rows[name].combine_chunks())
-            pairs = np.unique((graph * len(rows) + values.codes)[values.codes >= 0])
-            constant = len(np.unique(pairs // max(1, len(rows)))) == len(pairs)
-            telling = len(values.labels) > 1 and len(rows) >= 2 * graphs
-            if constant and (telling or _SURELY_ABOUT_GRAPHS.fullmatch(plain)):
-                found.append(name)
-        return found
+        first = joined(start)
+        names = [n for n in first.column_names if n[0] != "\0"]
+        names = [n for n in names if not _NEVER_ABOUT_GRAPHS.fullmatch(words(n))]
+        verdicts = {name: _is_about_graphs(first, name) for name in names}
+        # A table that is sorted by class shows its second class late.
+        while None in verdicts.values() and (chunk := next(chunks, None)):
+            both = joined([first, self.rows(chunk)])
+            verdicts |= {n: _is_about_graphs(both, n) for n, v in verdicts.items() if v is None}
+        return [name for name, verdict in verdicts.items() if verdict]
+
+
+def _is_about_graphs(rows: pa.Table, name: str) -> bool | None:
+    """None if the column has only one value so far."""
+    surely = bool(_SURELY_ABOUT_GRAPHS.fullmatch(words(name)))
+    values = categories(rows[name].combine_chunks())
+    if len(values.labels) < 2:
+        return surely or None
+    graph = categories(rows[GRAPH].combine_chunks()).codes.astype(np.int64)
+    pairs = np.unique((graph * len(rows) + values.codes)[values.codes >= 0])
+    constant = len(np.unique(pairs // len(rows))) == len(pairs)
+    return constant and (surely or len(rows) >= 2 * len(np.unique(graph)))

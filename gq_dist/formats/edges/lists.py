@@ -14,11 +14,17 @@ from gq_dist.formats.edges import roles
 from gq_dist.formats.edges.building import built
 from gq_dist.formats.edges.rows import FAULT, FILE, LINE, SOURCE, TARGET, Rows, plain_cells
 from gq_dist.formats.files import File
-from gq_dist.formats.interface import BadRecord, Parsed, Rejected, check_order
+from gq_dist.formats.interface import BadRecord, Parsed, Rejected, check_some_vertices
 from gq_dist.formats.options import ReadOptions
 from gq_dist.formats.pieces import Bundle, FileSource, Job, file_ids
 from gq_dist.formats.spans import Span, bundled, contents
-from gq_dist.formats.tables.cells import distinct_names, is_number
+from gq_dist.formats.tables.cells import (
+    TOTALS,
+    is_number,
+    is_total,
+    starts_with_error,
+    whole_number,
+)
 from gq_dist.formats.tables.columns import as_text
 from gq_dist.formats.tables.dialect import SPACES, Dialect, Record, find_header, find_separator
 from gq_dist.formats.tables.table import Table
@@ -26,7 +32,7 @@ from gq_dist.graphs.convert.arrays import WEIGHT_COLUMN
 
 _PIECE_BYTES = 1 << 21
 _HEAD_LINES = 40
-_SAMPLED_LINES = 100_000
+_SAMPLED_BYTES = 1 << 16
 _COMMENTS = "#%"
 _LONGEST_MAPPING = 1 << 20
 _NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
@@ -94,6 +100,8 @@ class EdgeListJob:
         for graph, (span, data) in enumerate(contents(map(Span, files))):
             table = Table(span.file, self.options)
             try:
+                if read is _edge_cells:
+                    _refuse_giant(table, data)
                 numbers, cells = read(table, table.lines(data))
             except BadRecord as fault:
                 faults.setdefault(graph, fault.at(span.file.label))
@@ -118,17 +126,29 @@ def _edge_cells(table: Table, lines: list[str]) -> tuple[list[int], _Cells]:
             f"If the column {rivals[0]!r} of {table.file.label} says which graph an edge is in, "
             f"add --id {rivals[0]!r}. If the file is one graph, add --format edgelist."
         )
-    if len(lines) > _SAMPLED_LINES:
-        sample = (
-            dialect.cells(line) for line in lines[_HEAD_LINES :: len(lines) // _SAMPLED_LINES]
-        )
-        check_order(len({cells[n] for cells in sample for n in ends if n < len(cells)}))
     records = _whole_records(dialect, lines)
+    if not records and not any(map(str.strip, lines)):
+        raise BadRecord("it is empty")
+    if len(records) > 1 and _sums_up(records):
+        raise BadRecord(TOTALS, records[-1][0])
     if dialect.separator == SPACES and any(c[2:3] and c[2][0] == "{" for _, c in records[:1]):
         return _with_mappings(records)
     if not dialect.names:
         _check_widths(records, ended=not lines[-1].strip())
     return _columns(table, dialect, records, {ends[0]: SOURCE, ends[1]: TARGET})
+
+
+def _refuse_giant(table: Table, data: bytes) -> None:
+    """Judged from stretches of a long file, before it is split into cells."""
+    if len(data) < _PIECE_BYTES or not table.is_text or table.options.encoding != "utf-8":
+        return
+    starts = range(0, len(data), len(data) // 16)
+    stretches = [data[at : at + _SAMPLED_BYTES].decode(errors="replace") for at in starts]
+    dialect = _dialect(table, stretches[0].removeprefix("\ufeff").splitlines()[:_HEAD_LINES])
+    ends = roles.end_columns(dialect.names) or (0, 1)
+    rows = (row for text in stretches for _, row in dialect.records(text.splitlines()[1:-1]))
+    found = {row[end].strip() for row in rows for end in ends if end < len(row)}
+    check_some_vertices(len({whole_number(name) or name for name in found} - {""}))
 
 
 def _vertex_cells(table: Table, lines: list[str]) -> tuple[list[int], _Cells]:
@@ -168,7 +188,7 @@ def _under_words(dialect: Dialect, rows: list[Record]) -> Dialect:
     if not numeric or not above:
         return dialect
     line, names = above[-1]
-    fits = len(names) == len(rows[-1][1])
+    fits = len(names) == len(rows[-1][1]) and all(names[1:2])
     return replace(dialect, names=tuple(names) if fits else (), skipped_lines=line)
 
 
@@ -180,10 +200,17 @@ def _whole_records(dialect: Dialect, lines: list[str]) -> list[Record]:
     return records
 
 
+def _sums_up(records: list[Record]) -> bool:
+    """In a network of words, "total" would be joined to another word."""
+    return any(map(is_total, records[-1][1][:1])) and all(
+        is_number(cell) or not cell for cell in records[-1][1][1:]
+    )
+
+
 def _check_widths(records: list[Record], ended: bool) -> None:
     for _, cells in records:
         for at in range(2, len(cells)):
-            if cells[at][:1] == "#":
+            if cells[at][:1] == "#" and not starts_with_error(cells[at]):
                 del cells[at:]
                 break
     if (
@@ -199,7 +226,7 @@ def _columns(
 ) -> tuple[list[int], _Cells]:
     columns = list(zip_longest(*(cells for _, cells in records), fillvalue=""))
     given = dialect.names or ("source", "target", WEIGHT_COLUMN)
-    names = distinct_names([*given, *[""] * (len(columns) - len(given))])
+    names = roles.attribute_names([*given, *[""] * (len(columns) - len(given))])
     found: _Cells = {}
     for number, cells in enumerate(columns):
         if number in keys:

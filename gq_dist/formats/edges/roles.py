@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from gq_dist.formats.files import File
 from gq_dist.formats.options import ReadOptions
-from gq_dist.formats.tables.cells import best_column, find_name, is_number, words
+from gq_dist.formats.tables.cells import best_column, distinct_names, find_name, is_number, words
 from gq_dist.formats.tables.dialect import Record, top_rows, trimmed
 from gq_dist.formats.tables.table import SUFFIXES, Table
+from gq_dist.graphs.convert.checks import check_attributes
 
 _OF = r" ?(id|idx|index|name|(node|vertex|atom)( ?(id|idx|index))?)"
 _END = r"(node|vertex|v|n|id|atom|roi|region|protein|gene)( ?(id|idx|index))? ?"
@@ -76,7 +77,20 @@ def header_kind(table: Table, rows: Sequence[Record]) -> str | None:
 def _names_a_matrix(names: Sequence[str], rows: Sequence[Record]) -> bool:
     """V1, V2, V3 head the columns of a matrix, as do the names that start its rows."""
     series = {re.sub(r"\d+", "", name) for name in names if name}
-    return len(names) > 2 and (len(series) == 1 or {c[0] for _, c in rows[1:]} <= set(names[1:]))
+    side = {cells[0] for _, cells in rows[1:]}
+    return len(names) > 2 and (len(series) == 1 or set() < side <= set(names[1:]))
+
+
+def surely_edges(rows: Sequence[Record]) -> bool:
+    """Whether a column is named after graphs, since molecules have a source and a target too."""
+    headers = (names for _, names in rows[:_JUDGED_ROWS] if end_columns(names))
+    return any(best_column(names, _GRAPH_NAMES[:1]) is not None for names in headers)
+
+
+def attribute_names(names: Sequence[str]) -> list[str]:
+    """In lower case, since a table's Weight is another's weight."""
+    check_attributes(len(names) - 3)
+    return distinct_names([name.lower() for name in names])
 
 
 def looks_like_edges(rows: Sequence[Record]) -> bool:
@@ -112,7 +126,7 @@ def with_companions(
     """Tables of vertices and of graphs are read with the edges that they belong to."""
     if "edges" in formats:
         return [
-            "edges" if name != "edges" and _has_graph_column(file, options) else name
+            "edges" if name != "edges" and _belongs_to_tables(file, options) else name
             for file, name in zip(files, formats, strict=True)
         ]
     if "edgelist" not in formats:
@@ -125,9 +139,11 @@ def with_companions(
     ]
 
 
-def _has_graph_column(file: File, options: ReadOptions) -> bool:
+def _belongs_to_tables(file: File, options: ReadOptions) -> bool:
     if file.suffix not in SUFFIXES:
         return False
+    if is_of_vertices(file):  # even if it is damaged, which must not cost the attributes silently
+        return True
     table = Table(file, options)
     rows = top_rows(table.head[:_JUDGED_ROWS], table.separator)
     return any(own_graph_column(file, names, options.id_field) is not None for _, names in rows)

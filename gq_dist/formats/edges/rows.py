@@ -15,7 +15,7 @@ from gq_dist.formats.tables.columns import as_text
 from gq_dist.formats.tables.dialect import Dialect
 from gq_dist.graphs.convert.arrays import WEIGHT_COLUMN
 from gq_dist.graphs.convert.checks import out_of_range, range_problem
-from gq_dist.graphs.limits import MAX_ATTRIBUTE_WIDTH
+from gq_dist.graphs.limits import MAX_ATTRIBUTE_WIDTH, MAX_ORDER
 from gq_dist.graphs.ragged import Integers
 from gq_dist.graphs.table import Categories, Column, Numbers
 
@@ -156,6 +156,12 @@ def _numbers(array: pa.Array) -> Numbers | None:
         return array.cast(pa.float64()).to_numpy(zero_copy_only=False)[:, None] + 0.0
     except pa.ArrowInvalid:
         return None
+
+
+def names_too_many(rows: pa.Table) -> bool:
+    """Whether these rows surely cannot be of one graph, however it spells its vertices."""
+    ends = (end for end in (SOURCE, TARGET) if end in rows.column_names)
+    return any(pc.count_distinct(rows[end]).as_py() > 4 * MAX_ORDER for end in ends)
 
 
 def filled(array: pa.Array) -> np.ndarray:

@@ -16,6 +16,7 @@ from gq_dist.formats.files import File
 from gq_dist.formats.interface import Parsed, Rejected
 from gq_dist.formats.options import ReadOptions
 from gq_dist.formats.pieces import FileSource
+from gq_dist.formats.tables.cells import TOTALS, is_total
 from gq_dist.formats.tables.table import Table
 
 _CHUNK_BYTES = 1 << 20
@@ -36,7 +37,6 @@ def open_files(files: Sequence[File], options: ReadOptions) -> FileSource:
         for name in header.about_graphs(table)
     )
     labels = [f"{t.file.label}, {'row' if t.has_names else 'line'}" for t in tables]
-
     headers = {header.file: header for _, header in found}
 
     def stretches(file: int) -> Iterator[Stretch]:
@@ -81,6 +81,9 @@ class TablesJob:
         for each in rows.values() if "" in names else ():
             each.reject(each.graph == names.index(""), lambda _: "the row has no graph id")
         edges = rows.get("edges", self._rows([], [], faults))
+        for graph in (at for at, name in enumerate(names) if is_total(name)):
+            own = edges.graph == graph
+            edges.reject(own & (own.sum() == 1), lambda _: TOTALS)
         vertices = rows.get("vertices", self._rows([], [], faults) if self.has_vertices else None)
         return built(names, edges, vertices, rows.get("graphs"), self.about_graphs, self.directed)
 

@@ -21,10 +21,12 @@ from gq_dist.formats.options import ReadOptions
 from gq_dist.formats.pieces import FileSource, bundles, file_ids, without
 from gq_dist.formats.tables.cells import (
     ID_NAMES,
+    TOTALS,
     best_column,
     distinct_names,
     is_missing,
     is_number,
+    is_total,
     named_column,
     words,
 )
@@ -72,15 +74,13 @@ def _layout(table: Table) -> _Layout:
     names, width = dialect.names, len(dialect.names) or len(body[0])
     at = named_column(names, options.id_field, label) if options.id_field else None
     at = best_column(names, ID_NAMES) if at is None else at
-    cells = [n for n in range(width) if n != at and _holds_numbers(body, n)]
-    cells = _own_cells(cells, names, flat)
+    others = [n for n in range(width) if n != at]
+    cells = _series(others, names, flat) or [
+        n for n in others if _holds_numbers(body, n) and not _is_about_the_subject(names, n)
+    ]
     if at is None and cells[:1] == [0] and (names[:1] == ("",) or not flat_order(len(cells), flat)):
         cells = cells[1:] if flat_order(len(cells) - 1, flat) else cells
-    if (
-        at is None
-        and cells[:1] != [0]
-        and not (names and _ABOUT_THE_SUBJECT.fullmatch(words(names[0])))
-    ):
+    if at is None and 0 not in cells and not _is_about_the_subject(names, 0):
         at = 0
     return _Layout(dialect, width, at, cells, checked_flat_order(len(cells), flat, label))
 
@@ -105,15 +105,27 @@ def _holds_numbers(body: list[list[str]], column: int) -> bool:
     return is_used and 2 * sum(map(is_number, cells)) >= len(cells)
 
 
-def _own_cells(cells: list[int], names: Sequence[str], flat: str) -> list[int]:
-    """A class or an age is a number too, but is not named as the cells are."""
-    if not names:
-        return cells
-    stems = {n: re.sub(r"\d+", "0", names[n]) for n in cells}
+def _is_about_the_subject(names: Sequence[str], column: int) -> bool:
+    return bool(names and _ABOUT_THE_SUBJECT.fullmatch(words(names[column])))
+
+
+def _series(cells: list[int], names: Sequence[str], flat: str) -> list[int]:
+    """Columns that are named alike, as c1, c2 and c3 are, are the cells whatever they hold."""
+    stems = {n: re.sub(r"\d+", "0", names[n]) for n in cells if names and names[n]}
     for stem, count in Counter(stems.values()).most_common(1):
-        if 2 * count > len(cells) and flat_order(count, flat):
-            return [n for n in cells if stems[n] == stem]
-    return [n for n in cells if not _ABOUT_THE_SUBJECT.fullmatch(words(names[n]))]
+        if count > 1 and 2 * count > len(stems) and flat_order(count, flat):
+            return _by_number([n for n in cells if stems[n] == stem], names)
+    return []
+
+
+def _by_number(cells: list[int], names: Sequence[str]) -> list[int]:
+    """Sorting columns by name puts c10 before c2."""
+    numbers = {n: re.findall(r"\d{1,18}", names[n]) for n in cells}
+    return (
+        sorted(cells, key=lambda n: int(numbers[n][0]))
+        if all(len(found) == 1 for found in numbers.values())
+        else cells
+    )
 
 
 @dataclass(frozen=True)
@@ -137,6 +149,8 @@ class FlatJob:
                     raise BadRecord(fault)
                 if len(cells) <= layout.cells[-1] or "".join(cells[layout.width :]).strip():
                     raise BadRecord(f"it has {len(cells):,} cells, not {layout.width:,}")
+                if at == len(records) - 1 and is_total(cells[0]):
+                    raise BadRecord(TOTALS)
                 values[at] = dialect.numbers([cells[n] for n in layout.cells], line)
             except BadRecord as fault:
                 faults[at] = Rejected(self.chunk.place(line), str(fault))

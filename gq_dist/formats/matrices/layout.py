@@ -1,9 +1,10 @@
 """Telling a matrix from an edge list or any other table of numbers, by its first rows."""
 
 from collections.abc import Sequence
+from itertools import dropwhile
 
 from gq_dist.formats.matrices.stacks import flat_order
-from gq_dist.formats.tables.cells import is_missing, is_number
+from gq_dist.formats.tables.cells import is_missing, is_number, whole_number
 from gq_dist.formats.tables.dialect import Record, trimmed
 from gq_dist.formats.tables.table import Table
 
@@ -12,23 +13,23 @@ _WIDEST_EDGE_LIST = 4
 
 
 def numbers_kind(table: Table, rows: Sequence[Record]) -> str | None:
+    """`rows` are the first of the table's head."""
     body = [trimmed(cells) for _, cells in rows if cells[0][:1] not in ("#", "%")]
     if not body or not _are_numbers([c for cells in body[1:][-3:] or body for c in cells[1:50]]):
         return None
     width = max(map(len, body[-20:]))
-    starts = (at for at, cells in enumerate(body) if 2 * len(cells) > width or is_number(cells[0]))
-    body = body[next(starts, 0) :]
-    height = len(body) + sum(bool(line.strip()) for line in table.head[rows[-1][0] :])
-    bare = all(map(is_number, body[0])) and all(is_number(cells[0]) for cells in body)
-    if not table.head_is_all and width >= height - 2:
+    body = list(dropwhile(lambda cells: 2 * len(cells) <= width and not is_number(cells[0]), body))
+    later = table.head[rows[-1][0] :]
+    height = len(body) + sum(bool(line.strip(f" \t{table.separator}")) for line in later)
+    if not table.head_is_all and width >= height - 2:  # too long to count its rows
         return "matrix" if not flat_hint(width - 1) or _has_square_look(body) else None
-    if not bare:
-        names_across = len(body[0]) >= width - 1 and height in (width, width + 1)
-        names_down = not is_number(body[-1][0])
-        if names_down and height == width - 1 and _are_numbers(body[0][1:]):
-            return "matrix"
-        return "matrix" if names_across and _labels_both_ways(body, height > width) else None
-    pairs = all(len(cells) > 1 and _is_whole(cells[0]) and _is_whole(cells[1]) for cells in body)
+    if all(map(is_number, body[0])) and all(is_number(cells[0]) for cells in body):
+        return _bare_kind(body, height, width)
+    return "matrix" if _is_matrix_with_names(body, height, width) else None
+
+
+def _bare_kind(body: list[list[str]], height: int, width: int) -> str | None:
+    pairs = all(len(cells) > 1 and all(map(whole_number, cells[:2])) for cells in body)
     if width > _WIDEST_EDGE_LIST or not pairs:
         return "matrix" if abs(height - width) <= 1 else None
     if height == width + 1 and body[0] == list(map(str, range(width))):
@@ -38,15 +39,14 @@ def numbers_kind(table: Table, rows: Sequence[Record]) -> str | None:
     return "matrix" if width > 2 and _has_square_look(body) else MATRIX_OR_EDGES
 
 
-def _labels_both_ways(body: list[list[str]], across_only: bool) -> bool:
+def _is_matrix_with_names(body: list[list[str]], height: int, width: int) -> bool:
     """A table of subjects may be square too, but its rows and columns have other names."""
-    if across_only:
-        return (
-            (is_number(body[-1][0]) and _has_square_look(body[1:]))
-            or body[0][0] == "V1"
-            or (not is_number(body[-1][0]) and body[-1][0] in body[0])
-        )
-    return not body[0][0] or len({cells[0] for cells in body[1:]} - set(body[0])) == 0
+    top, side = body[0], [cells[0] for cells in body[1:]]
+    if _are_numbers(top[1:]) and top[0]:  # names at the side alone, or a stray word
+        return abs(height - width) <= 1
+    if height == width:
+        return not top[0] or set(map(str.lower, side)) <= set(map(str.lower, top))
+    return height == width + 1 and (top[0] == "V1" or _has_square_look(body))
 
 
 def _has_square_look(body: list[list[str]]) -> bool:
@@ -63,10 +63,6 @@ def _has_square_look(body: list[list[str]]) -> bool:
 
 def _are_numbers(cells: Sequence[str]) -> bool:
     return bool(cells) and 5 * sum(is_number(c) or is_missing(c) for c in cells) >= 3 * len(cells)
-
-
-def _is_whole(cell: str) -> bool:
-    return cell.isdigit()
 
 
 def flat_hint(count: int) -> str:

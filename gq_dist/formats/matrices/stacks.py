@@ -58,7 +58,8 @@ def matrix_table(
 ) -> tuple[GraphTable, dict[int, Rejected]]:
     """The graphs, and the faults of those that are to be left out."""
     cells, causes = stack, {}
-    if stack.dtype.kind == "f" and out_of_range(cells := stack.astype(np.float64)).any():
+    if stack.dtype.kind == "f" and out_of_range(stack.astype(np.float64, copy=False)).any():
+        cells = stack.astype(np.float64)
         if cells.ndim == 3:  # correlations are often left undefined on the diagonal
             cells[~np.isfinite(cells) & np.eye(cells.shape[1], dtype=np.bool_)] = 0
         bad = out_of_range(cells)

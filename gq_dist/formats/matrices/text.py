@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
 from gq_dist.formats.files import File
-from gq_dist.formats.interface import BadRecord, Parsed, check_order
+from gq_dist.formats.interface import BadRecord, Parsed, Rejected, check_order, check_some_vertices
 from gq_dist.formats.matrices import flat
 from gq_dist.formats.matrices.layout import flat_hint
 from gq_dist.formats.matrices.stacks import matrix_table, mirrored, named
 from gq_dist.formats.options import ReadOptions
-from gq_dist.formats.pieces import FileSource, Job, bundles, file_ids, without
-from gq_dist.formats.tables.cells import is_missing, is_number
+from gq_dist.formats.pieces import FileSource, file_ids, without
+from gq_dist.formats.spans import Span, bundled, contents
+from gq_dist.formats.tables.cells import is_missing, is_number, words
 from gq_dist.formats.tables.dialect import SPACES, Dialect, Record, find_separator, trimmed
 from gq_dist.formats.tables.table import Table
 from gq_dist.graphs.limits import MAX_ORDER
@@ -25,38 +28,56 @@ def open_files(files: Sequence[File], options: ReadOptions) -> FileSource:
     if options.flat:
         return flat.open_files(files, options)
 
-    def jobs() -> Iterator[Job]:
+    def jobs() -> Iterator[MatrixJob]:
         ids = file_ids(files)
-        return bundles((MatrixJob(Table(f, options), ids[f.name]) for f in files), _PIECE_BYTES)
+        for run in bundled(files, File.unpacked_size, _PIECE_BYTES):
+            yield MatrixJob(run, [ids[file.name] for file in run], options)
 
-    return FileSource(
-        files, "an adjacency matrix a file, ids from file names", jobs, options.id_field
-    )
+    how = "an adjacency matrix a file, ids from file names"
+    return FileSource(files, how, jobs, options.id_field)
+
+
+class _Matrix(NamedTuple):
+    label: str
+    id: str
+    cells: Numbers
+    names: list[str] | None = None
+    fault: Rejected | None = None
 
 
 @dataclass(frozen=True)
 class MatrixJob:
-    table: Table
-    id: str
+    files: Sequence[File]
+    ids: Sequence[str]
+    options: ReadOptions
 
     @property
     def size(self) -> int:
-        return self.table.file.unpacked_size()
+        return sum(file.size for file in self.files)
 
     def parse(self) -> Parsed:
-        label, options = self.table.file.label, self.table.options
-        try:
-            matrix, names = _matrix(self.table.lines(), self.table)
-        except BadRecord as fault:
-            return without(matrix_table(np.zeros((1, 0, 0)), options, str)[0], {0: fault.at(label)})
-        table, faults = matrix_table(matrix[None], options, lambda _: label)
-        return without(named(table, [self.id], names), faults)
+        runs = groupby(self._matrices(), key=lambda found: (len(found.cells), found.names))
+        return Parsed.concatenate([self._stacked(list(run)) for _, run in runs])
+
+    def _matrices(self) -> Iterator[_Matrix]:
+        for (span, data), name in zip(contents(map(Span, self.files)), self.ids, strict=True):
+            table, label = Table(span.file, self.options), span.file.label
+            try:
+                yield _Matrix(label, name, *_matrix(table.lines(data), table))
+            except BadRecord as fault:
+                yield _Matrix(label, name, np.zeros((0, 0)), fault=fault.at(label))
+
+    def _stacked(self, run: list[_Matrix]) -> Parsed:
+        stack = np.stack([found.cells for found in run])
+        table, faults = matrix_table(stack, self.options, lambda at: run[at].label)
+        faults |= {at: found.fault for at, found in enumerate(run) if found.fault}
+        return without(named(table, [found.id for found in run], run[0].names), faults)
 
 
 def _matrix(lines: list[str], table: Table) -> tuple[Numbers, list[str] | None]:
     if len(lines) > MAX_ORDER:
-        check_order(sum(any(map(str.isdigit, line[-200:])) for line in lines) - 1)
-    separator = find_separator(lines[:12]) if table.is_text else "\t"
+        check_some_vertices(sum(any(map(str.isdigit, line[-200:])) for line in lines) - 1)
+    separator = find_separator(lines[:8]) if table.is_text else "\t"
     if (matrix := _bare(lines, separator)) is not None:
         return matrix, None
     dialect = Dialect(separator, comments="#%").with_decimal(lines[:50], table.options.decimal)
@@ -69,15 +90,23 @@ def _matrix(lines: list[str], table: Table) -> tuple[Numbers, list[str] | None]:
         if len(cells) > len(rows) and (width := len(trimmed(cells))) > len(rows):
             raise BadRecord(_not_square(len(rows), width), line)
     matrix = _filled([(line, cells[: len(rows)]) for line, cells in rows], dialect, table.is_text)
-    if across and down and across != down and sorted(across) == sorted(down):
-        matrix = matrix[:, [across.index(name) for name in down]]
+    if across and down:
+        matrix = matrix[:, _as_the_rows(across, down)]
     return matrix, down or across
+
+
+def _as_the_rows(across: list[str], down: list[str]) -> list[int] | slice:
+    """The columns in the order of the rows, if both have the same names."""
+    for spelled in (str, words):
+        columns, rows = {spelled(n): at for at, n in enumerate(across)}, list(map(spelled, down))
+        if len(columns) == len(across) and columns.keys() == set(rows):
+            return [columns[name] for name in rows]
+    return slice(None)
 
 
 def _bare(lines: list[str], separator: str) -> Numbers | None:
     """The matrix if the file is nothing but a square of plain numbers."""
-    first = next((line for line in lines if line.strip()), "")
-    if not is_number(Dialect(separator).cells(first + " ")[:1][0].strip() if first else ""):
+    if not any(map(str.strip, lines)):
         return None
     try:
         delimiter = None if separator == SPACES else separator

@@ -4,17 +4,29 @@ import re
 from collections.abc import Sequence
 
 from gq_dist.errors import InputError
-from gq_dist.formats.interface import BadRecord
+from gq_dist.formats.interface import BadRecord, too_large
 from gq_dist.formats.networks.records import Network, Values
 from gq_dist.formats.networks.source import Entry, Syntax, attempt
 from gq_dist.formats.spans import Span, ending_with
+from gq_dist.graphs.limits import MAX_ORDER
 
+_PIECE_BYTES = 1 << 20
 _END_MARK = "-1"
 _Rows = list[list[str]]
 
 
 def _entries(span: Span, data: bytes) -> list[Entry]:
-    lines = span.text(data).split("\n")
+    text = span.text(data)
+    if len(text) > 2 * _PIECE_BYTES:  # then its last graph is a long one
+        start = max(text.rfind("\nt "), text.rfind("\nt\t")) + 1
+        if (order := text.count("\nv ", start)) > MAX_ORDER:
+            giant = span.first_line + text.count("\n", 0, start), BadRecord(too_large(order))
+            return [*_graphs(span, text[:start]), giant]
+    return _graphs(span, text)
+
+
+def _graphs(span: Span, text: str) -> list[Entry]:
+    lines = text.split("\n")
     graphs: list[tuple[int, _Rows]] = []
     for number, words in enumerate(map(str.split, lines), span.first_line):
         if not words or words[0][0] in "#%":
@@ -82,4 +94,4 @@ def _labels(words: list[str], start: int) -> Values:
 
 
 _boundary = ending_with(re.compile(rb"[\r\n](?=t[ \t])"))
-open_files = Syntax("gSpan", _entries, _boundary, piece_bytes=1 << 20).source
+open_files = Syntax("gSpan", _entries, _boundary, piece_bytes=_PIECE_BYTES).source

@@ -12,7 +12,16 @@ from gq_dist.errors import InputError
 from gq_dist.formats.files import File
 from gq_dist.formats.interface import BadRecord
 from gq_dist.formats.networks import xml
-from gq_dist.formats.networks.records import Network, Values, label, notes, number, truth
+from gq_dist.formats.networks.records import (
+    MAX_NESTING,
+    TOO_DEEP,
+    Network,
+    Values,
+    label,
+    notes,
+    number,
+    truth,
+)
 from gq_dist.formats.networks.source import Syntax
 from gq_dist.formats.options import ReadOptions
 from gq_dist.formats.pieces import FileSource
@@ -108,9 +117,11 @@ def _values(owner: Element) -> Values:
     }
 
 
-def _value(element: Element) -> Any:
+def _value(element: Element, depth: int = 0) -> Any:
+    if depth > MAX_NESTING:
+        raise BadRecord(TOO_DEEP)
     if len(element):  # a sequence, a tuple, a set or a bag
-        return [_CONVERTERS.get(item.tag, label)(item.text or "") for item in element]
+        return [_value(item, depth + 1) for item in element]
     return _CONVERTERS.get(element.tag, label)(element.text or "")
 
 

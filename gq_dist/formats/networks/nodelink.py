@@ -2,24 +2,30 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from gq_dist.errors import InputError
 from gq_dist.formats.files import File
-from gq_dist.formats.interface import BadRecord
+from gq_dist.formats.interface import BadRecord, check_some_vertices
 from gq_dist.formats.networks.records import TOO_DEEP, Network, Values, flattened, notes
 from gq_dist.formats.networks.source import Entry, Syntax, attempt
 from gq_dist.formats.options import ReadOptions
 from gq_dist.formats.pieces import FileSource
 from gq_dist.formats.spans import Span, line_end
+from gq_dist.graphs.limits import MAX_ORDER
 
 _DECODER = json.JSONDecoder(parse_constant=lambda name: None if name == "NaN" else float(name))
 _BETWEEN = re.compile(r"[\s,\[\]]*")
-_PIECE_BYTES = 1 << 21
-_STRUCTURE = ("nodes", "vertices", "edges", "links", "adjacency", "directed", "multigraph", "graph")
+_SEPARATOR = re.compile(r"[\s,]*")
+_LIST = re.compile(r'"(nodes|vertices|edges|links)"\s*:\s*\[')
+_WORTH_COUNTING = 1 << 22
+_VERTICES = "nodes", "vertices"
+_STRUCTURE = (*_VERTICES, "edges", "links", "adjacency", "directed", "multigraph", "graph")
 
 
 def open_files(files: Sequence[File], options: ReadOptions) -> FileSource:
@@ -32,6 +38,9 @@ def _line_entries(span: Span, data: bytes) -> list[Entry]:
     lines = span.text(data).split("\n")
     for number, line in enumerate(lines, span.first_line):
         if not line.strip():
+            continue
+        if giant := _giant(line):
+            entries.append((number, giant))
             continue
         try:
             entries.append((number, attempt(_graph, _DECODER.decode(line))))
@@ -47,6 +56,8 @@ def _document_entries(span: Span, data: bytes) -> list[Entry]:
     in_array = text.lstrip()[:1] in ("[", ",", "]")
     if in_array and span.last and not text.rstrip().endswith("]"):
         raise span.truncated("its array is not closed")
+    if span.whole and not in_array and (giant := _giant(text)):
+        return [(None, giant)]
     entries: list[Entry] = []
     line, counted, at = span.first_line, 0, 0
     while (at := _BETWEEN.match(text, at).end()) < len(text):  # type: ignore[union-attr]
@@ -66,6 +77,28 @@ def _document_entries(span: Span, data: bytes) -> list[Entry]:
     if span.whole and not in_array and len(entries) <= 1:
         return [(None, entries[0][1] if entries else BadRecord("it is empty"))]
     return entries
+
+
+def _giant(text: str) -> BadRecord | None:
+    """Whether the start of a long text's lists shows it to be one graph that is too large."""
+    lists = list(islice(_LIST.finditer(text), 3)) if len(text) > _WORTH_COUNTING else []
+    if len(lists) > len({found[1] in _VERTICES for found in lists}):  # of several graphs
+        return None
+    for found in lists:
+        items = list(islice(_items_at(text, found.end()), 8 * MAX_ORDER))
+        try:
+            ends = items if found[1] in _VERTICES else {e for i in items for e in _edge(i)[:2]}
+            check_some_vertices(len(ends))
+        except BadRecord as fault:
+            return fault
+    return None
+
+
+def _items_at(text: str, at: int) -> Iterator[Any]:
+    with suppress(ValueError, RecursionError):  # which is also how a list ends
+        while True:
+            item, at = _DECODER.raw_decode(text, _SEPARATOR.match(text, at).end())  # type: ignore[union-attr]
+            yield item
 
 
 def _ends_early(error: Exception, text: str) -> bool:
@@ -100,7 +133,7 @@ def _graph(data: Any) -> Network:
     own = data.get("graph")
     if type(own) is dict and "nodes" in own and "nodes" not in data:  # the JSON Graph Format
         return _graph({"directed": True} | own)
-    nodes, links = _items(data, "nodes", "vertices"), _items(data, "edges", "links")
+    nodes, links = _items(data, *_VERTICES), _items(data, "edges", "links")
     if "adjacency" in data:
         raise BadRecord("it is in networkx's adjacency form; write it with node_link_data")
     if nodes is None and links is None:
@@ -109,6 +142,10 @@ def _graph(data: Any) -> Network:
     edges = list(map(_edge, links or ()))
     if nodes is None:
         vertices = [(name, {}) for name in {end: None for edge in edges for end in edge[:2]}]
+    for key in ("features", "labels"):  # as graph2vec's files give the vertices' values
+        if type(given := data.get(key)) is dict:
+            for name, values in vertices:
+                values.setdefault(key, given.get(str(name)))
     directed = data.get("directed") in (True, "true", "True")
     found = Network.of(vertices, _resolved(edges, vertices), directed)
     others = {name: value for name, value in data.items() if name not in _STRUCTURE}
@@ -143,6 +180,8 @@ def _edge(link: Any) -> tuple[Any, Any, Values]:
 
 
 def _name(value: Any) -> Any:
+    if type(value) is float and value.is_integer():
+        return int(value)
     return json.dumps(value) if type(value) in (list, dict) else value
 
 
@@ -166,5 +205,5 @@ def _resolved(
     return [(lookup.get(str(s), s), lookup.get(str(t), t), values) for s, t, values in edges]
 
 
-_LINES = Syntax("JSON Lines", _line_entries, line_end, piece_bytes=_PIECE_BYTES)
-_DOCUMENT = Syntax("node-link JSON", _document_entries, _object_end, piece_bytes=_PIECE_BYTES)
+_LINES = Syntax("JSON Lines", _line_entries, line_end)
+_DOCUMENT = Syntax("node-link JSON", _document_entries, _object_end)

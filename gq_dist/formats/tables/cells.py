@@ -7,6 +7,7 @@ from gq_dist.errors import InputError
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "<na>"})
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+TOTALS = "it is a row of totals"
 ID_NAMES = (
     r"id|identifier",
     r"(mol|molecule|compound|cmpd|cpd|chembl|zinc|catalog|molecule chembl|graph|subject"
@@ -30,11 +31,28 @@ _AS_PLAIN = {
     for mark in _WRITTEN
 }
 _IS_PLAIN = re.compile(NUMBER).fullmatch
+_MAY_BE_WHOLE = re.compile(r"\d+|(0|[1-9]\d{0,14})\.0|\d\.\d{18}e\+0\d").fullmatch
 _UNUSUAL = re.compile("[,' \u2019\xa0\u202f−]").search
 
 
 def is_number(cell: str) -> bool:
     return bool(_WRITTEN["."].fullmatch(cell) or _WRITTEN[","].fullmatch(cell))
+
+
+def whole_number(cell: str) -> str | None:
+    """The digits of 12, also if pandas wrote it as 12.0, or NumPy as 1.200000000000000000e+01."""
+    if not _MAY_BE_WHOLE(cell):
+        return None
+    return cell if cell.isdecimal() else str(int(float(cell))) if float(cell) % 1 == 0 else None
+
+
+def starts_with_error(text: str) -> bool:
+    """A spreadsheet's #DIV/0! or #N/A, which must not pass for a comment."""
+    return bool(re.match(r"#(N/A|[A-Z][A-Z/0]+[!?])", text))
+
+
+def is_total(cell: str) -> bool:
+    return cell.strip(" :").lower() in ("total", "totals", "grand total", "sum")
 
 
 def is_missing(cell: str) -> bool:

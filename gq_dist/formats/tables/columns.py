@@ -82,4 +82,6 @@ def record_columns(records: Sequence[Record], dialect: Dialect, chosen: list[int
         for n in chosen
     }
     faults = {line: fault for line, cells in records if (fault := dialect.fault(cells))}
+    if len(dialect.names) > 2:  # such as a note under the table
+        faults |= {line: "it has only one cell" for line, cells in records if len(cells) == 1}
     return Columns(arrays, np.array([line for line, _ in records], np.int64), faults)

@@ -14,7 +14,13 @@ import numpy as np
 
 from gq_dist.formats.interface import BadRecord
 from gq_dist.formats.spans import line_end
-from gq_dist.formats.tables.cells import decimal_mark, is_missing, is_number, plain_numbers
+from gq_dist.formats.tables.cells import (
+    decimal_mark,
+    is_missing,
+    is_number,
+    plain_numbers,
+    starts_with_error,
+)
 from gq_dist.graphs.table import Numbers
 
 SPACES = " "  # as a separator: any run of white space
@@ -26,6 +32,7 @@ _MOST_LINES_IN_A_CELL = 1000
 _JUDGED_ROWS = 40
 _JUDGED_CELLS = 4000
 _DECIMAL_COMMA = re.compile(r'(?<![^;\t])[ "]*[-+]?[\d.]+,\d+(?:[eE][-+]?\d+)?[ "]*(?![^;\t])')
+_IS_FRAME = re.compile(r"```\w*\s*|\(\d+ rows?( affected)?\)\s*").fullmatch  # of Markdown or SQL
 _QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"(?![^\s,;|])')
 
 
@@ -52,7 +59,11 @@ class Dialect:
         while done < len(lines):
             line, number = lines[done], first_line + done
             done += 1
-            if not line.strip(blank) or line[0] in self.comments:
+            if (
+                not line.strip(blank)
+                or (line[0] in self.comments and self._is_comment(line))
+                or (line[0] in "`(" and _IS_FRAME(line))
+            ):
                 continue
             try:
                 if may_span and line.count('"') % 2:
@@ -63,6 +74,11 @@ class Dialect:
             except csv.Error:
                 cells = []
             yield number, cells
+
+    def _is_comment(self, line: str) -> bool:
+        """Under a header, a full row is one whatever it starts with, such as a hashtag."""
+        is_row = self.separator != SPACES and 1 < len(self.names) == line.count(self.separator) + 1
+        return not (is_row and line[1:2] != " ") and not starts_with_error(line)
 
     def _spanning_cells(self, lines: Sequence[str], start: int) -> tuple[list[str], int]:
         window = range(start, min(start + _MOST_LINES_IN_A_CELL, len(lines)))

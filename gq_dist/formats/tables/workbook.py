@@ -43,7 +43,8 @@ def _opened(stream: io.BytesIO) -> Any:
 
 def _next_block(rows: Iterator[Any]) -> bytes:
     with warnings.catch_warnings(action="ignore"):
-        lines = ["\t".join(map(_text, row)) + "\n" for row in islice(rows, 256)]
+        # The last tab stands for the blank cells that end a row, which a sheet does not store.
+        lines = ["\t".join(map(_text, row)) + "\t\n" for row in islice(rows, 256)]
     return "".join(lines).encode()
 
 

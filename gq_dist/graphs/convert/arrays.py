@@ -25,12 +25,14 @@ WEIGHT_COLUMN = "weight"
 def stack_table(stack: NDArray[Any], first_id: int, tensors: bool = False) -> GraphTable:
     """Shape (graphs, n, n) holds adjacency matrices; (graphs, n, n, d) holds tensors.
 
-    An array that is not exactly symmetric is a directed graph.
+    An array that is not symmetric is a directed graph; a matrix may differ by rounding.
     """
     tensors = tensors or stack.ndim == 4
     cells = _checked_stack(stack, first_id)
     count, order, _, width = cells.shape
     directed = (cells != cells.transpose(0, 2, 1, 3)).any(axis=(1, 2, 3))
+    if not tensors and directed.any():
+        cells, directed = _evened(cells, directed, stack.dtype)
     diagonal = np.eye(order, dtype=np.bool_)
     listed = cells.any(axis=3) & (directed[:, None, None] | ~np.tri(order, k=-1, dtype=np.bool_))
     if tensors:
@@ -46,6 +48,18 @@ def stack_table(stack: NDArray[Any], first_id: int, tensors: bool = False) -> Gr
         {TENSOR_COLUMN if tensors else WEIGHT_COLUMN: cells[listed]},
         origin="tensor" if tensors else "network",
     )
+
+
+def _evened(
+    cells: NDArray[np.float64], directed: NDArray[np.bool_], dtype: np.dtype[Any]
+) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """`np.corrcoef` leaves the two triangles a last digit apart."""
+    mirror = cells.transpose(0, 2, 1, 3)
+    slack = 4 * np.finfo(np.float32 if dtype == np.float32 else np.float64).eps
+    near = directed & (np.abs(cells - mirror) <= slack * np.abs(cells)).all(axis=(1, 2, 3))
+    if near.any():
+        cells = np.where(near[:, None, None, None], (cells + mirror) / 2, cells)
+    return cells, directed & ~near
 
 
 def _checked_stack(stack: NDArray[Any], first_id: int) -> NDArray[np.float64]:

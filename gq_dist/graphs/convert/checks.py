@@ -6,13 +6,26 @@ from contextlib import contextmanager
 import numpy as np
 
 from gq_dist.errors import InputError
-from gq_dist.graphs.limits import MAX_MAGNITUDE, MAX_ORDER
+from gq_dist.graphs.limits import MAX_ATTRIBUTES, MAX_MAGNITUDE, MAX_METADATA, MAX_ORDER
 from gq_dist.graphs.table import Numbers, Texts
 
 
 def check_order(order: int) -> None:
     if order > MAX_ORDER:
         raise InputError(f"The graph has {order:,} vertices; the limit is {MAX_ORDER:,}.")
+
+
+def check_count(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise InputError(f"There are {count:,} {what}; the limit is {limit:,}.")
+
+
+def check_attributes(count: int) -> None:
+    check_count(count, MAX_ATTRIBUTES, "named attributes, where one vector might do")
+
+
+def check_metadata(count: int) -> None:
+    check_count(count, MAX_METADATA, "columns of metadata")
 
 
 def out_of_range(values: Numbers) -> np.ndarray:

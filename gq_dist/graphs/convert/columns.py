@@ -1,16 +1,23 @@
 """Python attribute values as columns of categories or numbers."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from datetime import date
 from enum import Enum
 from functools import partial
+from itertools import chain
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from gq_dist.errors import InputError
-from gq_dist.graphs.convert.checks import out_of_range, range_problem
+from gq_dist.graphs.convert.checks import (
+    check_attributes,
+    check_metadata,
+    out_of_range,
+    range_problem,
+)
 from gq_dist.graphs.limits import MAX_ATTRIBUTE_WIDTH
 from gq_dist.graphs.naming import why_never_counted
 from gq_dist.graphs.ragged import offsets_of
@@ -24,7 +31,9 @@ _Value = str | tuple[float, ...] | None
 def columns_of(rows: Sequence[Mapping[Any, Any]], place: Place) -> dict[str, Column]:
     """One column for each key that has a value in some row. None is a missing value."""
     columns: dict[str, Column] = {}
-    for key in {key: None for row in rows for key in row}:
+    keys = dict.fromkeys(chain.from_iterable(rows))
+    check_attributes(len(keys))
+    for key in keys:
         values = [row.get(key) for row in rows]
         if (kinds := set(map(type, values))) != {type(None)}:
             columns[str(key)] = _column(str(key), values, kinds, place)
@@ -33,7 +42,8 @@ def columns_of(rows: Sequence[Mapping[Any, Any]], place: Place) -> dict[str, Col
 
 def metadata_of(rows: Sequence[Mapping[Any, Any]]) -> dict[str, Categories]:
     """The attributes of whole graphs, as far as they are texts, numbers or short lists of those."""
-    keys = {key: None for row in rows for key in row}
+    keys = dict.fromkeys(chain.from_iterable(rows))
+    check_metadata(len(keys))
     columns = {str(k): Categories.of_texts([as_text(row.get(k)) for row in rows]) for k in keys}
     return {name: column for name, column in columns.items() if column.labels}
 
@@ -93,8 +103,10 @@ def _column(name: str, values: list[Any], kinds: set[type], place: Place) -> Col
         return Categories.of(values)
     if why_never_counted(name):
         return Categories.of(None if value is None else str(value) for value in values)
-    if kinds <= {float, np.float64}:
-        return _numbers(np.array(values)[:, None], range(len(values)), len(values), problem)
+    if kinds <= {float, np.float64, int, np.int64}:
+        with suppress(OverflowError):  # which the slow way reports, with its place
+            found = np.array(values, np.float64)[:, None]
+            return _numbers(found, range(len(values)), len(values), problem)
     plain: list[_Value] = []
     for row, value in enumerate(values):
         try:
