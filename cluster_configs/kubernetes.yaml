@@ -2,7 +2,7 @@
 # where you start gq, so keep the corpus and the run in an object store that both can reach.
 kind: kubernetes
 
-# Build it from cluster_configs/Dockerfile, with the same gq_dist and Python as the driver.
+# Build it from cluster_configs/Dockerfile, with the same gq_dist, Dask and Python as the driver.
 image: registry.example.com/gq_dist:latest
 namespace: null        # null means the context's
 

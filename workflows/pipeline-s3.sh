@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # pipeline.sh with the corpus, the run and the report in an object store, on Kubernetes unless
-# GQ_CLUSTER names another cluster file. From the project's root, with gq on the PATH:
+# GQ_CLUSTER names another cluster file. From the project's root, with gq on the PATH or in .venv:
 #
 #     workflows/pipeline-s3.sh s3://bucket/molecules.smi s3://bucket/results 256
 #

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # pipeline.sh as a small SLURM job that submits its own workers, and requeues itself until it is
-# done. From the project's root, with gq on the PATH:
+# done. From the project's root, with gq on the PATH or in .venv:
 #
 #     sbatch workflows/pipeline.sbatch molecules.smi results 256
 #

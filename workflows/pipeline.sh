@@ -5,6 +5,7 @@
 #
 # SOURCE and OUTPUT may be URLs. GQ_CLUSTER names a cluster file, GQ_LAUNCHER is a command such as
 # mpirun to start gq with, and GQ_NEW names other graphs to encode in place of SOURCE's.
+# The option --overwrite starts all four steps afresh.
 set -euo pipefail
 
 if [ $# -lt 3 ]; then
@@ -14,12 +15,18 @@ fi
 source=$1 output=${2%/} k=$3
 shift 3
 
+PATH=$PATH:$PWD/.venv/bin
+afresh=
+for option in "$@"; do
+    if [ "$option" = --overwrite ]; then afresh=$option; fi
+done
+
 run() {
     ${GQ_LAUNCHER:-} gq "$@" ${GQ_CLUSTER:+--cluster "$GQ_CLUSTER"}
 }
 
 [[ $output == *://* ]] || mkdir -p "$output"
-run ingest "$source" -o "$output/corpus.zarr"
+run ingest "$source" -o "$output/corpus.zarr" $afresh
 run fit "$output/corpus.zarr" -k "$k" -o "$output/run" "$@"
-run encode "$output/run" "${GQ_NEW:-$output/corpus.zarr}" -o "$output/labels.parquet"
-run report "$output/run" -o "$output/report.html"
+run encode "$output/run" "${GQ_NEW:-$output/corpus.zarr}" -o "$output/labels.parquet" $afresh
+run report "$output/run" -o "$output/report.html" $afresh

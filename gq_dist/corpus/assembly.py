@@ -189,7 +189,7 @@ def assemble(
 ) -> dict[str, list[Written]]:
     written: dict[str, list[Written]] = {array: [] for array in plan.grids}
     total = sum(grid.shards for grid in plan.grids.values())
-    results: Any = executor.map("write", _write_shard, plan.jobs(parts), (plan, output))
+    results: Any = executor.map("Writing", _write_shard, plan.jobs(parts), (plan, output))
     with closing(results):
         for done, (array, result) in enumerate(results, 1):
             written[array].append(result)

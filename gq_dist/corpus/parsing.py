@@ -33,7 +33,7 @@ class Parsing:
         )
         whole: Inventory | None = None
         parts = []
-        results: Any = self.executor.map("parse", _parse_piece, pieces, self.choices)
+        results: Any = self.executor.map("Reading", _parse_piece, pieces, self.choices)
         with closing(pieces), closing(results):
             for path, found in results:
                 if strict and found.first_rejected:
@@ -56,7 +56,7 @@ class Parsing:
         if whole.values is not None and kinds == whole.kinds:
             return whole
         paths = [part.path for part in parts if part.through.graphs > part.before.graphs]
-        results: Any = self.executor.map("survey", _survey_part, paths, (self.choices, kinds))
+        results: Any = self.executor.map("Surveying", _survey_part, paths, (self.choices, kinds))
         values = None
         with closing(results):
             for done, found in enumerate(results, 1):

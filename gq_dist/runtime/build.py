@@ -1,4 +1,5 @@
-"""Which gq_dist this is. Workers with other code would give another model, or none."""
+"""Which gq_dist this is. Workers with other code would give another model, or none,
+and Dask's protocol changes between its versions."""
 
 import hashlib
 import sys
@@ -15,8 +16,8 @@ def this_build() -> str:
     digest = hashlib.sha256()
     for file in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(file.read_bytes())
-    python = f"{sys.version_info.major}.{sys.version_info.minor}"
-    return f"gq_dist {version('gq_dist')} ({digest.hexdigest()[:8]}) on Python {python}"
+    beside = "Python {}.{} and Dask {}".format(*sys.version_info[:2], version("distributed"))
+    return f"gq_dist {version('gq_dist')} ({digest.hexdigest()[:8]}) with {beside}"
 
 
 def require_build(wanted: str, who: str) -> None:

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from tests.cluster.jobs import OPTIONS, K, braked, is_midway, output_of, release, wait_until
+from tests.cluster.jobs import OPTIONS, K, braked, is_held, output_of, release, wait_until
 from tests.runtime.processes import ROOT
 
 
@@ -12,10 +12,17 @@ class Pipeline:
         self.run, self.log = f"{output}/run", Path("driver.log").absolute()
         self.log.touch()
         self.id = output_of(
-            *("sbatch", "--parsable", "--time=1", f"--output={self.log}", *options),
+            *(
+                "sbatch",
+                "--parsable",
+                "--time=1",
+                "--partition=lenient",
+                f"--output={self.log}",
+                *options,
+            ),
             *(f"workflows/{script}", source, output, K, *OPTIONS.split(), "--overwrite"),
             cwd=ROOT,
-            env=os.environ | braked(4) | environment,
+            env=os.environ | braked(2) | environment,
         ).strip()
         self._requeued = False
 
@@ -34,7 +41,7 @@ class Pipeline:
         return wait_until(is_met, pause=0.5)
 
     def wait_until_midway(self):
-        self.wait_until(lambda: is_midway(self.run))
+        self.wait_until(is_held)
 
     def finish_after_requeue(self):
         self.wait_until(lambda: self._state()[1])

@@ -1,20 +1,24 @@
 """Tests on real services. `make test-cluster` installs and starts them."""
 
 import os
+import re
 import secrets
 import shutil
 import subprocess
-from contextlib import chdir, suppress
+import sys
+from contextlib import ExitStack, suppress
+from itertools import count
 from pathlib import Path
 
 import fsspec
 import pytest
-from filelock import FileLock
 
 from gq_dist.locations import as_path, file_system
 from tests.cli.commands import gq
 from tests.cli.conftest import write_smiles
-from tests.cluster.jobs import FIT, wait_until
+from tests.cluster.jobs import FIT, PATIENCE, made_once, wait_until
+
+DASHBOARD_ON_LOOPBACK = "--dashboard-address=127.0.0.1:0"
 
 
 @pytest.fixture(autouse=True)
@@ -27,15 +31,13 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def local():
     """A folder with some.smi, and the corpus.zarr and run that one plain machine makes of it."""
-    folder = Path(os.environ["GQ_TEST_SITE"], "local")
-    with FileLock(folder.with_suffix(".lock")):  # pytest's processes share it
-        if not folder.exists():
-            folder.mkdir()
-            with chdir(folder):
-                write_smiles("some.smi", 3000, seed=1)
-                gq("ingest some.smi -o corpus.zarr")
-                gq(f"fit corpus.zarr {FIT} -o run")
-    return folder
+
+    def make():
+        write_smiles("some.smi", 3000, seed=1)
+        gq("ingest some.smi -o corpus.zarr")
+        gq(f"fit corpus.zarr {FIT} -o run")
+
+    return made_once("local", make)
 
 
 @pytest.fixture(scope="session")
@@ -65,6 +67,30 @@ def bucket():
 
 
 @pytest.fixture
+def dask():
+    """Starts one of Dask's own commands, and gives its address once it is ready."""
+
+    def start(command, prefix=(), **environment):
+        log = Path(f"dask-{next(numbers)}.log")
+        with log.open("w") as file:
+            process = subprocess.Popen(
+                [*prefix, sys.executable, "-m", "dask", *command.split(), DASHBOARD_ON_LOOPBACK],
+                env=os.environ | {"OMP_NUM_THREADS": "1"} | environment,
+                stderr=file,
+            )
+        stack.callback(process.wait)
+        stack.callback(process.kill)
+        ready = re.compile(r"(?:Scheduler at|Registered to): +(\S+)\n")
+        found = wait_until(lambda: ready.search(log.read_text()) or process.poll())
+        assert process.poll() is None, log.read_text()
+        return found[1]
+
+    numbers = count()
+    with ExitStack() as stack:
+        yield start
+
+
+@pytest.fixture
 def page():
     """A tab of headless Chromium."""
     from playwright.sync_api import sync_playwright
@@ -72,6 +98,6 @@ def page():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         tab = browser.new_page(viewport={"width": 1280, "height": 860})
-        tab.set_default_timeout(120_000)
+        tab.set_default_timeout(1000 * PATIENCE)
         yield tab
         browser.close()

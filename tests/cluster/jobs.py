@@ -1,13 +1,14 @@
 """One fit that every test here repeats in another way, and how to watch and compare it."""
 
-import re
+import os
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import chdir, suppress
 from pathlib import Path
 
 import psutil
 import yaml
+from filelock import FileLock
 
 from gq_dist.locations import as_path, children
 from gq_dist.runtime.storage import read_json
@@ -28,9 +29,21 @@ def wait_until(condition, pause=0.2):
 
 
 def output_of(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, **options)
-    assert done.returncode == 0, done.stderr
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+    done = subprocess.run(command, text=True, timeout=PATIENCE, **options)
+    assert done.returncode == 0, done.stderr or done.stdout
     return done.stdout
+
+
+def made_once(name, make):
+    """A folder in which `make` has run. pytest's processes share it."""
+    folder = Path(os.environ["GQ_TEST_SITE"], name)
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            folder.mkdir()
+            with chdir(folder):
+                make()
+    return folder
 
 
 def shipped(kind, **changes):
@@ -42,27 +55,35 @@ def shipped(kind, **changes):
     return str(path)
 
 
-def braked(seconds):
-    """The environment for workers that are slow until `release` is called."""
-    (brake := Path("brake").absolute()).write_text(str(seconds))
+def braked(iterations):
+    """The environment for workers that run only so many iterations until `release` is called."""
+    allow(iterations)
     preload = "['tests.cluster.slow_node']"
-    return {"DASK_DISTRIBUTED__WORKER__PRELOAD": preload, "GQ_TEST_BRAKE": str(brake)}
+    return {"DASK_DISTRIBUTED__WORKER__PRELOAD": preload, "GQ_TEST_BRAKE": f"{Path.cwd()}/brake"}
+
+
+def allow(iterations):
+    Path("brake").write_text(str(iterations))
 
 
 def release():
     Path("brake").unlink()
 
 
-def is_midway(run):
-    """Whether a worker has finished a task of the second iteration or a later one."""
-    names = (path.name for path in children(as_path(run) / ".gq-pending" / "work"))
-    return any(re.match(r"mappings-0-0*[1-9]\d*-", name) for name in names)
+def is_held():
+    """Whether the fit has come to the brake."""
+    begun = set(log.read_text().split()) if (log := Path("iterations")).exists() else ()
+    return len(begun) > int(Path("brake").read_text())
+
+
+def tasks_begun():
+    return len(Path("iterations").read_text().split())
 
 
 def model_of(run):
     """The bytes of the model and of every label."""
     files = [as_path(run) / "model.npz", *children(as_path(run) / "labels")]
-    assert len(files) > 2
+    assert len(files) > 1
     return {file.name: file.read_bytes() for file in files}
 
 

@@ -8,6 +8,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tests.cluster.hosts import make_hosts
+
 S3_PORT = 8333
 SLURM_CONF = """
 ClusterName=test
@@ -32,6 +34,8 @@ ReturnToService=2
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=64 RealMemory=512000
 PartitionName=main Nodes=ALL Default=YES
 PartitionName=brief Nodes=ALL MaxTime=1
+# A driver on a busy machine may need longer to stop than a one-minute limit leaves it.
+PartitionName=lenient Nodes=ALL OverTimeLimit=10
 """
 
 
@@ -43,6 +47,7 @@ def main(services, options):
         os.environ["PATH"] = os.pathsep.join([*map(str, programs), os.environ["PATH"]])
         start_slurm(slurm, state)
         start_s3(services / "seaweedfs" / "bin" / "weed", state)
+        make_hosts()
         os.environ["GQ_TEST_SITE"] = folder
         status = subprocess.call([sys.executable, "-m", "pytest", *options])
         if status:

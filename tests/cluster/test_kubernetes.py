@@ -9,6 +9,7 @@ from pathlib import Path
 
 import jsonschema
 import psutil
+import pytest
 import yaml
 
 from gq_dist.runtime.cluster_file import read_cluster_file
@@ -18,7 +19,7 @@ from tests.cli.commands import gq
 from tests.cluster.jobs import FIT, model_of, shipped, wait_until
 from tests.runtime.processes import ROOT
 
-CRD = "dask_kubernetes/operator/deployment/helm/dask-kubernetes-operator/crds/daskjob.yaml"
+CRD = "dask_kubernetes/operator/deployment/helm/dask-kubernetes-operator/crds/{}.yaml"
 
 
 def strict(schema):
@@ -31,18 +32,27 @@ def strict(schema):
     return closed | {key: strict(value) for key, value in schema.items()}
 
 
-def test_the_job_meets_the_operator_s_schema():
-    crd = yaml.load(distribution("dask-kubernetes").locate_file(CRD).read_text(), yaml.CSafeLoader)
-    (version,) = crd["spec"]["versions"]
+def validate(manifest):
+    file = distribution("dask-kubernetes").locate_file(CRD.format(manifest["kind"].lower()))
+    crd = yaml.load(file.read_text(), yaml.CSafeLoader)["spec"]
+    (version,) = crd["versions"]
+    assert manifest["apiVersion"] == f"{crd['group']}/{version['name']}"
+    assert manifest["kind"] == crd["names"]["kind"]
     schema = strict(version["schema"]["openAPIV3Schema"]["properties"]["spec"])
+    jsonschema.Draft4Validator(schema).validate(manifest["spec"])
+
+
+def test_the_job_and_the_cluster_made_of_it_meet_the_operator_s_schemas():
+    from dask_kubernetes.operator.controller.controller import build_cluster_spec
+
     plain = read_cluster_file(ROOT / "cluster_configs" / "kubernetes.yaml")
     for settings in plain, replace(plain, secrets=["s3"], volumes={"a": "/a"}, service_account="b"):
-        job = manifests.dask_job("gq-1", settings)
-        assert job["apiVersion"] == f"{crd['spec']['group']}/{version['name']}"
-        assert job["kind"] == crd["spec"]["names"]["kind"]
-        jsonschema.validate(job["spec"], schema)
+        validate(job := manifests.dask_job("gq-1", settings))
+        cluster = job["spec"]["cluster"]["spec"]
+        validate(build_cluster_spec("gq-1", cluster["worker"], cluster["scheduler"], {}, {}))
     job["spec"]["job"]["spec"]["containers"][0]["comand"] = []
-    assert not jsonschema.Draft4Validator(schema).is_valid(job["spec"])
+    with pytest.raises(jsonschema.ValidationError, match="comand"):
+        validate(job)
 
 
 def test_the_secret_survives_the_api_s_own_model():

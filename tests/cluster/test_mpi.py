@@ -1,5 +1,8 @@
 """Ranks under a real mpirun."""
 
+from contextlib import suppress
+
+import psutil
 import pytest
 
 from tests.cli.commands import gq
@@ -19,7 +22,8 @@ def test_a_fit_in_s3_outlasts_a_killed_worker_and_its_own_time_limit(local, buck
     )
     job.wait_until_midway()
     victim, *_ = job.wait_until(our_workers)
-    victim.kill()
+    with suppress(psutil.NoSuchProcess):  # the time limit came at that very moment
+        victim.kill()
     job.wait_until(lambda: len(set(our_workers()) - {victim}) == 2)
     job.finish_after_requeue()
 

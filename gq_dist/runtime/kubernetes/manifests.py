@@ -40,7 +40,8 @@ def dask_job(name: str, settings: KubernetesSettings) -> Manifest:
         [*pod_command, "scheduler"],
         env=[{"name": "POD_IP", "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}}}],
         ports=[port | {"containerPort": SCHEDULER_PORT}],
-        readinessProbe={"tcpSocket": {"port": SCHEDULER_PORT}, "periodSeconds": 2},
+        # By name, because the operator's schema takes no number here.
+        readinessProbe={"tcpSocket": {"port": port["name"]}, "periodSeconds": 2},
         resources={"requests": {"cpu": "1", "memory": "2Gi"}},
     )
     service = {

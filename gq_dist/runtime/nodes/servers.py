@@ -94,8 +94,11 @@ def run_worker(security: Security, address: str, host: str, greeting: str = "") 
                 death_timeout=_JOINING_SECONDS,
             )
         except Exception as error:
-            cause = str(error.__cause__ or error) or "no answer; is `interface` right?"
-            print(f"A Dask worker cannot start and join {address}: {cause}", file=sys.stderr)
+            cause = str(error.__cause__ or error) or "no answer"
+            hint = "If its node cannot reach that address, set `interface`."
+            print(
+                f"A Dask worker cannot start and join {address}: {cause}. {hint}", file=sys.stderr
+            )
             os._exit(CANNOT_START)
         if greeting:
             print(greeting, flush=True)

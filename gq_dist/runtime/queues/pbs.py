@@ -10,9 +10,16 @@ from gq_dist.runtime.queues.system import Listed, OwnJob, seconds_in
 
 NAME = "PBS"
 JOB_CLASS = "dask_jobqueue.pbs.PBSJob"
-DIRECTIVES: tuple[str, ...] = ("-j oe", "-o /dev/null", "-r n")
+DIRECTIVES: tuple[str, ...] = ("-j oe", "-o /dev/null", "-r n", "-m n", "-S /bin/bash")
 
 _STALEST_SECONDS = 120  # PBS measures a job's time this rarely, once the job has run a while
+_KEPT = (
+    ("queue", "-q", ""),
+    ("Account_Name", "-A", ""),
+    ("project", "-P", ""),
+    ("Resource_List.select", "-l", "select="),
+    ("Resource_List.walltime", "-l", "walltime="),
+)
 _STATES = {"Q": "queued", "R": "running", "H": "held", "W": "waiting", "S": "suspended"}
 
 
@@ -54,8 +61,16 @@ def requeue(job: OwnJob) -> None:
     environment = {"GQ_FIRST_JOB": job.id, **os.environ, "GQ_REQUEUES": str(job.requeues + 1)}
     passed = ",".join(sorted(name for name in environment if name.startswith("GQ_")))
     script = environment["GQ_JOB_SCRIPT"]
-    command = ["qsub", "-W", f"depend=afterany:{job.id}", "-v", passed, script]
+    command = ["qsub", *_options_of(job), "-W", f"depend=afterany:{job.id}", "-v", passed, script]
     output_of(command, "", environment, folder=os.environ.get("PBS_O_WORKDIR"))
+
+
+def _options_of(job: OwnJob) -> list[str]:
+    """Those that may have been on qsub's command line, and so are not in the script."""
+    (facts,) = _described([job.id]).values()
+    known = facts | {"queue": os.environ.get("PBS_O_QUEUE", "")}  # before any routing
+    kept = [(flag, prefix + known[name]) for name, flag, prefix in _KEPT if known.get(name)]
+    return [word for option in kept for word in option]
 
 
 def _described(ids: Collection[str]) -> dict[str, dict[str, str]]:

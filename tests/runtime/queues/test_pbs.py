@@ -21,6 +21,7 @@ pytest.importorskip("dask_jobqueue")
 DESCRIBED = """Job Id: 7.server
     Job_Name = gq-1
     job_state = Q
+    Account_Name = lab
     comment = Can Never Run: Insufficient amount of resource: ncpus (R: 800 A:
 \t 64 T: 64)
     Resource_List.walltime = 00:10:00
@@ -54,6 +55,8 @@ def test_the_directives():
         "#PBS -j oe",
         "#PBS -o /dev/null",
         "#PBS -r n",
+        "#PBS -m n",
+        "#PBS -S /bin/bash",
     ]
 
 
@@ -91,6 +94,7 @@ def test_a_job_s_workers_join_and_go(commands, tmp_path):
 def test_a_job_near_its_limit_submits_itself_again(commands, monkeypatch, so_far, message):
     Path("described").write_text(DESCRIBED.split("\n\n")[0])
     commands(qstat="cat described", qsub='echo "$GQ_FIRST_JOB $GQ_REQUEUES $*" >submitted')
+    monkeypatch.setenv("PBS_O_QUEUE", "long")
     for name, value in {"PBS_JOBID": "7", "GQ_JOB_SCRIPT": "own", "GQ_REQUEUES": so_far}.items():
         monkeypatch.setenv(name, value)
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -101,7 +105,8 @@ def test_a_job_near_its_limit_submits_itself_again(commands, monkeypatch, so_far
         signal.signal(signal.SIGTERM, before)
     if so_far == "1":
         *words, variables, script = Path("submitted").read_text().split()
-        assert (words, script) == (["7", "2", "-W", "depend=afterany:7", "-v"], "own")
+        assert " ".join(words) == "7 2 -q long -A lab -l walltime=00:10:00 -W depend=afterany:7 -v"
+        assert script == "own"
         assert {"GQ_FIRST_JOB", "GQ_REQUEUES"} < set(variables.split(","))
     else:
         assert not Path("submitted").exists()
