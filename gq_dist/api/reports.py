@@ -10,10 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gq_dist.api.request import Request
 from gq_dist.api.resources import Resources
 from gq_dist.api.subjects import Subject
 from gq_dist.errors import InputError
+from gq_dist.formats.tables.cells import ID_NAMES, best_column
 from gq_dist.graphs.batch import GraphBatch
+from gq_dist.graphs.convert.columns import as_text
 from gq_dist.learn.data import Data
 from gq_dist.learn.model import Model
 from gq_dist.locations import as_path
@@ -51,7 +54,8 @@ def report(
     model: Any,
     graphs: Any = None,
     *,
-    metadata: Mapping[str, Any] | None = None,
+    metadata: Any = None,
+    metadata_id: str | None = None,
     title: str | None = None,
     clusters: int = Extent.clusters,
     typical: int = Extent.typical,
@@ -62,13 +66,14 @@ def report(
     """The report on a fitted estimator, or on the run at a path.
 
     graphs    those that it was fitted on; a run finds its own
-    metadata  further columns by name, such as classes, each with one value for every graph
+    metadata  a table to join by id, or columns by name with one value for every graph
     clusters  how many of the largest to show, each with so many typical members and outliers
     audit     how many graphs the Lloyd–Max audit samples
     """
     subject, extent = Subject.of(model, graphs), Extent(clusters, typical, outliers, audit)
     name = type(model).__name__ if subject.run is None else subject.run.resolve().name
-    return report_on(subject, Resources(workers, dashboard=False), extent, title or name, metadata)
+    resources = Resources(workers, dashboard=False)
+    return report_on(subject, resources, extent, title or name, metadata, metadata_id)
 
 
 def report_on(
@@ -76,13 +81,12 @@ def report_on(
     resources: Resources,
     extent: Extent,
     title: str,
-    metadata: Mapping[str, Any] | None = None,
+    metadata: Any = None,
+    metadata_id: str | None = None,
 ) -> Report:
     """Graphs that were named must do. Without them, it makes do with what it can find."""
     model = subject.model
-    given = {
-        str(n): _texts(n, column, len(model.labelling)) for n, column in (metadata or {}).items()
-    }
+    given = _columns_from(metadata, metadata_id, model)
     try:
         _check_training_graphs(subject)
     except InputError as error:
@@ -126,9 +130,24 @@ def _metadata_of(graphs: GraphBatch | Corpus) -> Mapping[str, Any]:
     return {name: np.array(column.tolist(), object) for name, column in columns.items()}
 
 
-def _texts(name: str, values: Any, count: int) -> np.ndarray:
+def _columns_from(metadata: Any, key: str | None, model: Model) -> Mapping[str, Any]:
+    """A table with ids is joined as ingest joins one. Other columns are in the graphs' order."""
+    count = len(model.labelling)
+    named = list(map(str, metadata)) if hasattr(metadata, "items") else None
+    if named is not None and key is None and best_column(named, ID_NAMES) is None:
+        return {str(name): _texts(name, values, count) for name, values in metadata.items()}
+    if (table := Request.of(metadata=metadata, metadata_id=key).metadata) is None:
+        return {}
+    from gq_dist.corpus.joining import Join
+
+    join = Join(table, ())
+    columns = join.columns_for(model.labelling.column("ids")[:])
+    join.unmatched()  # refuses a table that matches nothing
+    return {name: np.array(columns[name].tolist(), object) for name in join.names}
+
+
+def _texts(name: Any, values: Any, count: int) -> np.ndarray:
     column = np.asarray(values, object)
     if column.shape != (count,):
         raise InputError(f"Metadata {name!r} needs one value for each of the {count:,} graphs.")
-    texts = (str(value) for value in column)
-    return np.array(["" if text in ("None", "nan", "<NA>") else text for text in texts], object)
+    return np.array(list(map(as_text, column)), object)

@@ -19,6 +19,15 @@ def _names(flag: str, text: str) -> Any:
     return option(flag, metavar="NAME,...", text=text)
 
 
+Metadata = Annotated[
+    Path | None,
+    path_option("--metadata", metavar="TABLE", text="Join a table by id or unique prefix."),
+]
+MetadataId = Annotated[
+    str | None, option(metavar="COLUMN", text="The column of that table that holds the ids.")
+]
+
+
 @dataclass(frozen=True)
 class Reading:
     strict: Annotated[bool, option("--strict", text="Stop at a record that cannot be read.")] = (
@@ -35,13 +44,8 @@ class Reading:
             text="The column, SDF property or graph attribute that holds the ids.",
         ),
     ] = None
-    metadata: Annotated[
-        Path | None,
-        path_option("--metadata", metavar="TABLE", text="Join a table by id or unique prefix."),
-    ] = None
-    metadata_id: Annotated[
-        str | None, option(metavar="COLUMN", text="The column of that table that holds the ids.")
-    ] = None
+    metadata: Metadata = None
+    metadata_id: MetadataId = None
     schema: Annotated[
         Path | None,
         path_option("--schema", text="A schema file, or a corpus or run whose schema to use."),

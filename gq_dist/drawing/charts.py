@@ -28,14 +28,19 @@ class _Axis(NamedTuple):
 
 
 def line_chart(
-    series: Sequence[Series], x_label: str, y_label: str, width: int = 560, height: int = 320
+    series: Sequence[Series],
+    x_label: str,
+    y_label: str,
+    width: int = 560,
+    height: int = 320,
+    from_zero: bool = False,
 ) -> str:
     """Points that are not finite are left out. Named series get a legend."""
     points = [_points(each) for each in series]
     everything = [point for each in points for point in each]
     xs = _axis([x for x, *_ in everything], _LEFT, width - _RIGHT)
     reach = [y + side * spread for _, y, spread, _ in everything for side in (-1, 1)]
-    ys = _axis(reach, height - _BOTTOM, _TOP)
+    ys = _axis(reach + [0.0] * from_zero, height - _BOTTOM, _TOP)
     parts = [_grid(xs, ys, x_label, y_label, width, height)]
     left = _LEFT
     for each, own, colour in zip(series, points, cycle(PALETTE), strict=False):
@@ -80,13 +85,22 @@ def _axis(values: list[float], start: float, stop: float) -> _Axis:
 def _grid(xs: _Axis, ys: _Axis, x_label: str, y_label: str, width: int, height: int) -> str:
     rules = "".join(f"M{_LEFT} {ys.place(tick):.0f}H{width - _RIGHT}" for tick in ys.ticks)
     end, middle = ' text-anchor="end"', (_TOP + height - _BOTTOM) / 2
+    power = math.floor(math.log10(max(map(abs, ys.ticks))))
+    unit = 1.0 if -2 <= power <= 5 else 10.0**power  # long ticks would run into the label
     return "".join(
         [
             f'<path d="{rules}" stroke="{RULE}"/>',
-            *(text(_LEFT - 7, ys.place(tick), f"{tick:g}", 11, MUTED, end) for tick in ys.ticks),
+            *(text(_LEFT - 7, ys.place(t), f"{t / unit:g}", 11, MUTED, end) for t in ys.ticks),
             *(text(xs.place(t), height - _BOTTOM + 13, f"{t:g}", 11, MUTED) for t in xs.ticks),
             text((_LEFT + width - _RIGHT) / 2, height - 11, x_label, 12),
-            text(-middle, 10, y_label, 12, INK, ' transform="rotate(-90)"'),
+            text(
+                -middle,
+                10,
+                y_label + f" (× 1e{power})" * (unit != 1),
+                12,
+                INK,
+                ' transform="rotate(-90)"',
+            ),
         ]
     )
 

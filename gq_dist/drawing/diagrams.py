@@ -24,6 +24,7 @@ from gq_dist.drawing.svg import (
     text,
 )
 from gq_dist.graphs.ragged import Integers
+from gq_dist.graphs.table import Domain
 
 _MARGIN, _LONGEST_EDGE = 30, 64
 _STRETCHED = 1.3  # a minority's bond that the layout leaves longer than this is a hairline
@@ -151,6 +152,12 @@ def tooltips(sketch: Sketch, at: list[complex], unit: float) -> str:
             f"<title>{escaped(words)}</title></circle>"
         )
     return f'<g fill-opacity="0">{"".join(targets)}</g>'
+
+
+def colour_key(sketch: Sketch, domain: Domain) -> dict[str, str]:
+    """Empty if the labels are too many for a colour each."""
+    labels = sketch.vocabulary(domain)
+    return {each: _colour(each, labels, INK) for each in labels if len(labels) <= len(PALETTE)}
 
 
 def _colour(label: str, vocabulary: tuple[str, ...], unlabelled: str) -> str:

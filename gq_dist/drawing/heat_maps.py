@@ -31,7 +31,10 @@ class Scale(NamedTuple):
 
     @classmethod
     def of(cls, sketches: Iterable[Sketch]) -> Scale:
-        values = np.concatenate([np.zeros(0), *map(_cell_values, sketches)])
+        return cls.of_values(np.concatenate([np.zeros(0), *map(_cell_values, sketches)]))
+
+    @classmethod
+    def of_values(cls, values: Floats) -> Scale:
         sizes = np.abs(values[values != 0])
         if not len(sizes):
             return cls(1.0, None, False)
@@ -70,6 +73,20 @@ def heat_map(
         present = _matrix(sketch, np.ones(len(sketch.ends)), rows, pixels)
         lower = np.tri(len(colours), k=-1, dtype=np.bool_)
         colours[lower] = np.where(2 * marks > present, _MARK, _STEPS)[lower]
+    return _framed(colours, scale)
+
+
+def contrasts(
+    graphs: Iterable[tuple[Sketch, Integers]], weights: Integers, order: int, pixels: int
+) -> list[str]:
+    """Each graph, given with its vertices' rows, less the weighted mean of all."""
+    matrices = np.array([_matrix(s, _cell_values(s), rows, pixels, order) for s, rows in graphs])
+    matrices -= np.average(matrices, axis=0, weights=weights)
+    scale = Scale.of_values(matrices.ravel())._replace(knee=None, signed=True)
+    return [_framed(_colours(scale.levels(each)), scale) for each in matrices]
+
+
+def _framed(colours: NDArray[np.uint8], scale: Scale) -> str:
     frame = f'x="{_LEFT}" y="{_TOP}" width="{_WIDTH}" height="{_WIDTH}"'
     return (
         f'<image {frame} style="image-rendering:pixelated" href="{_png(colours)}"/>'
@@ -77,8 +94,11 @@ def heat_map(
     )
 
 
-def _matrix(sketch: Sketch, values: NDArray[Any], rows: Integers, pixels: int) -> Floats:
-    order, ends = int(rows.max(initial=0)) + 1, rows[sketch.ends]
+def _matrix(
+    sketch: Sketch, values: NDArray[Any], rows: Integers, pixels: int, common: int = 0
+) -> Floats:
+    """Those of a `common` order can be subtracted from each other."""
+    order, ends = common or int(rows.max(initial=0)) + 1, rows[sketch.ends]
     block = -(-order // pixels)
     side = -(-order // block)
     if not sketch.directed:
@@ -86,7 +106,7 @@ def _matrix(sketch: Sketch, values: NDArray[Any], rows: Integers, pixels: int) -
         ends, values = np.vstack([ends, ends[mirrored, ::-1]]), np.append(values, values[mirrored])
     cells = ends // block @ np.array([side, 1])
     # Averaging over the empty cells too would fade a large sparse graph away.
-    sparse = len(cells) < order**2 / 20
+    sparse = len(cells) < order**2 / 20 and not common
     counts = np.maximum(np.bincount(cells, minlength=side**2), 1) if sparse else block**2
     return (np.bincount(cells, values, side**2) / counts).reshape(side, side)
 

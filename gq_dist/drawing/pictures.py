@@ -24,10 +24,12 @@ _MOST_NUMBERED = 60
 class Picture:
     """A sketch, and how it is drawn: as a diagram at some points, or as a heat map."""
 
-    def __init__(self, sketch: Sketch, scale: Scale | None = None) -> None:
+    def __init__(
+        self, sketch: Sketch, scale: Scale | None = None, rows: Integers | None = None
+    ) -> None:
         self.sketch, self.kind = sketch, sketch.kind
         self.shared: tuple[Integers, Integers] | None = None
-        self.rows = np.arange(sketch.order)
+        self.rows = np.arange(sketch.order) if rows is None else rows
         if scale is not None:
             self.scale = scale
 
@@ -47,8 +49,9 @@ class Picture:
         """A graph that maps onto this one, drawn the same way round, with what they share."""
         other = Picture(sketch)
         if self.kind == "heat map":
-            other.kind, other.scale, other.rows = self.kind, self.scale, mapping.copy()
-            other.rows[mapping < 0] = self.sketch.order + np.arange(np.count_nonzero(mapping < 0))
+            other.kind, other.scale = self.kind, self.scale
+            further = self.rows.max(initial=-1) + np.cumsum(mapping < 0)
+            other.rows = np.where(mapping < 0, further, np.append(self.rows, 0)[mapping])
             other.shared = np.flatnonzero(mapping >= 0), agreeing(sketch, self.sketch, mapping)
         elif other.kind != "heat map":
             other.shared = sketch.shared_with(self.sketch, mapping)

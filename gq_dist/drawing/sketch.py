@@ -63,16 +63,18 @@ class Sketch:
     ) -> Sketch:
         order, size = int(record.vertex_offsets[1]), len(record.edges)
         molecule = record.origin == "molecule" or _are_elements(_shown(schema, "vertex"))
+        vertices = np.ones(order) if vertex_shares is None else vertex_shares
+        edges = np.ones(size) if edge_shares is None else edge_shares
         return cls(
             _labels(record, schema, "vertex"),
             _texts(record.vertex_columns.get("charge") if molecule else None, order),
             None if record.vertex_names is None else record.vertex_names.tolist(),
             None if molecule else _coordinates(record.vertex_columns),
-            np.ones(order) if vertex_shares is None else vertex_shares,
+            vertices,
             record.edges.astype(np.int64),
             _labels(record, schema, "edge"),
-            _weights(record, schema),
-            np.ones(size) if edge_shares is None else edge_shares,
+            _weights(record, schema, sparse=edges.sum() < 2 * vertices.sum()),
+            edges,
             bool(record.directed[0]),
             molecule,
             vertex_shares is not None,
@@ -121,7 +123,7 @@ class Sketch:
     @cached_property
     def prominence(self) -> Floats:
         """Each edge's share. A mean of weights has none, so there its relative weight stands in."""
-        if self.weights is None or not self.is_mean:
+        if self.weights is None or not self.is_mean or _counted(self.schema, "edge", "number"):
             return self.edge_shares
         sizes = np.abs(self.weights)
         strong = np.sort(sizes)[-self.order :].mean()
@@ -160,6 +162,8 @@ class Sketch:
 
     def shaded_by(self, members: Sequence[tuple[Sketch, Integers]]) -> Sketch:
         """A graph that is no mean, with the shares of these graphs, given their mappings to it."""
+        if self.kind == "heat map" and self.weights is not None:
+            return self  # its colours are its weights
         vertices, edges = np.zeros(self.order), np.zeros(len(self.ends))
         for member, mapping in members:
             own_vertices, own_edges = member.shared_with(self, mapping)
@@ -208,13 +212,13 @@ def _texts(column: Column | None, count: int) -> list[str]:
     return ["" if np.isnan(row[0]) else ",".join(map(number_label, row)) for row in column.tolist()]
 
 
-def _weights(record: GraphTable, schema: Schema) -> Floats | None:
+def _weights(record: GraphTable, schema: Schema, sparse: bool) -> Floats | None:
     """The edges' one number, or the length of their vector; None if they are all 1."""
     numeric = _counted(schema, "edge", "weight", "tensor", "number")
     column = record.edge_columns.get(numeric[0].name) if numeric else None
     if column is None or isinstance(column, Categories):
         return None
-    if numeric[0].kind == "number" and len(record.edges) < 2 * record.vertex_offsets[1]:
+    if numeric[0].kind == "number" and sparse:
         return None  # in a sparse graph, an angle or a length is no strength
     values = np.where(np.isnan(column), 1.0, column)
     weights = values[:, 0] if values.shape[1] == 1 else np.linalg.norm(values, axis=1)

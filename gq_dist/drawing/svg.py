@@ -8,6 +8,7 @@ INK, MUTED, RULE, HIGHLIGHT = "#1f2933", "#66727f", "#e1e5ea", "#ffe08a"
 PALETTE = (
     "#2b6cb0", "#dd6b20", "#2f9e6e", "#c53060", "#805ad5",
     "#0aa3b8", "#b7950b", "#8d5a3b", "#d96bc2", "#6b8e23",
+    "#1a365d", "#9c2a10", "#14594a", "#5b2a86", "#7f8fa6",
 )  # fmt: skip
 SIDE = 400  # a graph's picture is this many units square, so that whole numbers are fine enough
 

@@ -22,6 +22,11 @@ def test_any_range_gets_a_few_different_ticks(values):
     assert 2 <= len(set(ticks)) == len(ticks) <= 8
 
 
+def test_large_values_get_short_ticks_and_a_unit():
+    found = words(line_chart([Series("", [1, 2], [3.25e10, 3.5e10])], "x", "y"))
+    assert {"3.25", "3.5", "y (× 1e10)"} <= set(found)
+
+
 def test_users_text_stays_text():
     svg = line_chart([Series(HOSTILE, [1], [1], [HOSTILE])], HOSTILE, HOSTILE)
     assert sum(each.startswith("</title></svg><script>") for each in words(svg)) == 4

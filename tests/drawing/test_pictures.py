@@ -131,6 +131,16 @@ def test_a_graph_that_is_no_mean_is_shaded_by_its_members_and_stays_whole():
     assert len(lines(Picture(shaded).svg(100))) == 2
 
 
+def test_a_sparse_mean_takes_no_angle_for_a_weight(random):
+    graphs = [nx.gnm_random_graph(8, 8, seed) for seed in range(40)]
+    for graph in graphs:
+        for edge in graph.edges.values():
+            edge.update(kind=random.choice(["arc", "line"]), angle=random.normal())
+    mean = gq.mean(gq.read(graphs, numbers=["angle"]), aligned=True)
+    sketch = Sketch.of(mean)
+    assert len(sketch.ends) > 16 and sketch.weights is None
+
+
 def test_elements_in_a_general_format_make_a_molecule():
     graph = nx.path_graph(4)
     for atom, (symbol, charge) in enumerate(zip("NCCO", ["1", "0", "0", "-1"], strict=True)):

@@ -1,5 +1,6 @@
 import re
 from html.parser import HTMLParser
+from itertools import combinations
 
 import networkx as nx
 import numpy as np
@@ -9,7 +10,7 @@ import gq_dist as gq
 from gq_dist import report
 from gq_dist.drawing.svg import HIGHLIGHT
 from gq_dist.monitor.report import findings
-from tests.drawing.reading import HOSTILE, dots
+from tests.drawing.reading import HOSTILE, dots, heat_maps
 
 
 def named(graph, name):
@@ -135,7 +136,9 @@ def test_networks_that_differ_only_in_strength_are_found_out(random):
     networks = pattern * np.repeat([1, 3], 20)[:, None, None]
     page = report(gq.GraphKMeans(2, aligned=True, random_state=0).fit(networks), networks)
     assert text_at(page, "weight-share") == "100%" and "Mostly." in page.html
-    assert len(set(re.findall(r'text-anchor="start">([\d.]+)<', page.html))) == 1  # one scale
+    assert (
+        len(set(re.findall(r'text-anchor="start">([\d.]+)<', "".join(articles(page))))) == 1
+    )  # one scale
 
 
 def test_the_audit_passes_a_converged_model_and_faults_a_displaced_one(model):
@@ -143,6 +146,10 @@ def test_the_audit_passes_a_converged_model_and_faults_a_displaced_one(model):
     assert (text_at(page, "placed"), float(text_at(page, "offset"))) == ("36 of 36", 0)
     early = gq.MiniBatchGraphKMeans(1, max_iter=1, batch_size=1, random_state=0).fit(families())
     assert float(text_at(report(early, families()), "offset")) > 1
+    assert [text_at(report(each, families()), "centred") for each in (model, early)] == [
+        "Yes",
+        "No",
+    ]
     assert text_at(report(model, families(), audit=7), "placed") == "7 of 7"
     assert 'id="audit"' not in report(model, families(), audit=0).html
 
@@ -167,3 +174,54 @@ def test_a_run_without_its_function_is_reported_from_the_model(tmp_path):
     with pytest.raises(gq.InputError, match="Give it again"):
         report(tmp_path / "run", corpus)
     assert "the mean edit distance" in report(gq.load(tmp_path / "run", costs=costs), corpus).html
+
+
+def test_a_table_is_joined_by_id_whatever_its_order(model, tmp_path):
+    names = sorted({graph.name for graph in families()}, reverse=True)
+    table = {"id": names, "shape": ["chain" if "path" in name else "hub" for name in names]}
+    page = report(model, families(), metadata=table)
+    assert ">hub</b>: 100%" in articles(page)[0] and ">chain</b>: 100%" in articles(page)[1]
+    rows = zip(["code", *names], ["shape", *table["shape"]], strict=True)
+    (file := tmp_path / "table.csv").write_text("".join(f"{b},{a}\n" for a, b in rows))
+    assert report(model, families(), metadata=file, metadata_id="code").html == page.html
+    with pytest.raises(gq.InputError, match="No row"):
+        report(model, families(), metadata={"id": ["other"], "shape": ["hub"]})
+
+
+def on_an_atlas(random):
+    """Six networks and twelve with one heavier edge. Each lists the regions in its own order."""
+    pattern, graphs = random.uniform(1, 2, (12, 12)), []
+    for number in range(18):
+        graph = nx.empty_graph(map(str, random.permutation(12) if number else range(12)))
+        for a, b in combinations(range(12), 2):
+            extra = 3 * ((a, b) == (2, 7) and number >= 6)
+            graph.add_edge(str(a), str(b), weight=pattern[a, b] + extra + random.normal(0, 1e-3))
+        graphs.append(graph)
+    return graphs
+
+
+@pytest.mark.parametrize("estimator", [gq.GraphKMeans, gq.GraphKMedoids])
+def test_networks_on_an_atlas_share_their_rows_and_show_their_difference(estimator, random):
+    graphs = on_an_atlas(random)
+    page = report(estimator(2, aligned=True, random_state=0).fit(graphs), graphs)
+    pictures = [heat_maps(svg)[0] for svg in re.findall(r"<svg.*?</svg>", page.html)[:4]]
+    changed = np.abs(pictures[0] - pictures[1]).max(axis=2) > 40
+    assert np.argwhere(changed).tolist() == [[2, 7], [7, 2]]
+    for picture, reddest in zip(pictures[2:], (0, 2), strict=True):
+        assert np.array_equal(picture.min(axis=2) < 230, changed)
+        assert picture[2, 7].argmax() == reddest
+
+
+def test_medoids_are_named():
+    page = report(gq.GraphKMedoids(2, random_state=0).fit(families()), families())
+    for article in articles(page):
+        assert f'medoid">{ids(article, "Typical")[0]}<' in article
+
+
+def test_the_colours_of_labels_have_a_key():
+    graphs = [nx.path_graph(n) for n in (3, 4)]
+    for graph in graphs:
+        nx.set_node_attributes(graph, {v: "inner" if v else "tip" for v in graph}, "kind")
+    page = report(gq.GraphKMeans(1).fit(graphs), graphs)
+    colour = re.search(r'background:(#\w+)"></i>tip<', page.html)[1]
+    assert len(dots(re.search("<svg.*?</svg>", page.html)[0], stroke=colour)) == 1

@@ -1,4 +1,4 @@
-"""What share of `gq fit` its report takes. Prints a Markdown table; run it twice, to compile first."""
+"""What share of `gq fit` its report takes. Run it twice, since the first may compile."""
 
 import argparse
 import subprocess

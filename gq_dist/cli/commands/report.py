@@ -11,6 +11,7 @@ from gq_dist.cli.measuring import Functions
 from gq_dist.cli.options import Overwrite, Run, grouped, option, path_option
 from gq_dist.cli.paths import check_output
 from gq_dist.cli.questions import Moved
+from gq_dist.cli.reading import Metadata, MetadataId
 
 app = typer.Typer()
 
@@ -27,13 +28,15 @@ def report(
     audit: Annotated[
         int | None, option(min=0, text="Graphs to audit; by default as many as are quick.")
     ] = None,
+    metadata: Metadata = None,
+    metadata_id: MetadataId = None,
     overwrite: Overwrite = False,
     *,
     functions: Functions,
     computing: Computing,
 ) -> None:
     """Draw a run's code graphs and their members on one page."""
-    check_output(output, [run])
+    check_output(output, [run, metadata] if metadata else [run])
     from gq_dist.api.reports import report_on
     from gq_dist.api.subjects import Subject
     from gq_dist.monitor.report.findings import Extent
@@ -41,7 +44,7 @@ def report(
     subject = Subject(functions.model(run), run, moved=corpus)
     extent = Extent(clusters, typical, outliers, audit)
     with computing.resources() as resources:
-        page = report_on(subject, resources, extent, run.resolve().name)
+        page = report_on(subject, resources, extent, run.resolve().name, metadata, metadata_id)
     page.save(output, overwrite=overwrite)
     alone = page.why_no_graphs and f" It shows no members: {page.why_no_graphs}"
     show(f"Wrote {output}.{alone or ''}")

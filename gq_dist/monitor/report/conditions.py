@@ -13,6 +13,8 @@ from gq_dist.learn.model import Model
 _FEWEST, _MOST = 4, 1000
 _BEST_EFFORT = 100  # default alignments that auditing a graph takes, beside one for each code graph
 _UNNOTICED = 6e6  # alignments × order × size; about a tenth of a second
+_OVERHEAD, _EDITING = 100, 5  # what any alignment takes, and the factor for edit costs
+_NOISE, _NEGLIGIBLE = 1.15, 0.1
 _TELLING = 5  # members, for their centroid to mean something where chance is unknown
 
 
@@ -23,6 +25,13 @@ class Centroids(NamedTuple):
     offset: float
     chance: float | None
     radius: float
+
+    @property
+    def hold(self) -> bool | None:
+        """Whether the offset is what chance gives, or small beside the radius. None if unknown."""
+        if self.offset <= _NOISE * (self.chance or 0) + _NEGLIGIBLE * self.radius + 1e-9:
+            return True
+        return None if self.chance is None else False
 
 
 class Conditions(NamedTuple):
@@ -49,8 +58,8 @@ def affordable_sample(model: Model, order: float, size: float) -> int:
     """As many graphs as take a few percent of the fit's time, or no time that anyone notices."""
     aligner, count, k = model.codebook.aligner, len(model.labelling), len(model.sizes)
     if aligner.searches:
-        alignments = k + _BEST_EFFORT
-        sample = max(1.5 * count, _UNNOTICED / (1 + order * size)) / alignments
+        work = (_OVERHEAD + order * size) * (_EDITING if aligner.costs else 1)
+        sample = max(1.5 * count, _UNNOTICED / work) / (k + _BEST_EFFORT)
     else:  # a user's aligner may take any time
         sample = max(count / 20, aligner.aligned * _UNNOTICED / (1 + size * (k + 20)))
     return int(np.clip(sample, _FEWEST, _MOST))

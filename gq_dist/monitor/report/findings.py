@@ -16,7 +16,7 @@ from gq_dist.learn.members import Members, distinct_members, ranked_members
 from gq_dist.learn.model import Model
 from gq_dist.monitor.report.conditions import Conditions, affordable_sample
 from gq_dist.monitor.report.metadata import Division, division_of
-from gq_dist.monitor.report.portraits import Labels, draw_regions
+from gq_dist.monitor.report.portraits import Labels, Style, draw_contrasts, draw_regions
 from gq_dist.monitor.report.sizes import Sizes
 
 SURVEYED = 100_000  # graphs whose size and metadata are read
@@ -58,6 +58,9 @@ class Region(NamedTuple):
 @dataclass(frozen=True)
 class Findings:
     regions: list[Region]  # from the largest down
+    style: Style
+    contrasts: dict[int, str]
+    medoids: list[str]  # their ids, by label
     surveyed: int
     sizes: Sizes | None
     conditions: Conditions | None
@@ -86,14 +89,25 @@ def gather(
         sizes = Sizes.of(data, positions, labels, k)
         sample = affordable_sample(model, *sizes.means) if extent.audit is None else extent.audit
         conditions = Conditions.of(model, data, sample) if sample else None
+    shown = np.argsort(-model.sizes, kind="stable")[: extent.clusters]
+    style = Style.of(model.codebook.codes, shown)
     return Findings(
-        _regions(model, data, extent, _voters(model, positions, labels)),
+        _regions(model, data, shown, extent, style, _voters(model, positions, labels)),
+        style,
+        draw_contrasts(model, style),
+        _medoids(model),
         len(positions),
         sizes,
         conditions,
         divisions,
         [name for name in metadata if all(name != each.name for each in divisions)],
     )
+
+
+def _medoids(model: Model) -> list[str]:
+    if model.settings.method != "medoids":
+        return []
+    return list(model.labelling.column("ids")[np.asarray(model.codebook.codes.positions)])
 
 
 def _voters(model: Model, positions: Integers, labels: Integers) -> Labels:
@@ -109,8 +123,9 @@ def _labels_of(members: Members) -> Labels:
     return dict(zip(members.positions.tolist(), members.labels.tolist(), strict=True))
 
 
-def _regions(model: Model, data: Data | None, extent: Extent, voters: Labels) -> list[Region]:
-    shown = np.argsort(-model.sizes, kind="stable")[: extent.clusters]
+def _regions(
+    model: Model, data: Data | None, shown: Integers, extent: Extent, style: Style, voters: Labels
+) -> list[Region]:
     is_shown = np.bincount(shown, minlength=len(model.sizes))
     typical = _members(model, data, is_shown * extent.typical, farthest=False)
     outliers = _members(model, data, is_shown * extent.outliers, farthest=True)
@@ -119,7 +134,7 @@ def _regions(model: Model, data: Data | None, extent: Extent, voters: Labels) ->
     outliers = outliers.take(outliers.distances > usual[outliers.labels])
     everyone = typical.joined(outliers)
     voters = {position: label for position, label in voters.items() if is_shown[label]}
-    drawn = draw_regions(model.codebook, shown, data, _labels_of(everyone), voters)
+    drawn = draw_regions(model, style, shown, data, _labels_of(everyone), voters)
     ids = model.labelling.column("ids")[everyone.positions]
     regions = {
         j: Region(j, int(model.sizes[j]), float(model.distortions[j]), drawn.codes[j], [], [])

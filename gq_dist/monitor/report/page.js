@@ -4,7 +4,7 @@ const clusters = [...list.children];
 const { find, sort, gallery, count } = form.elements;
 
 function matches(cluster, wanted) {
-  const texts = [...cluster.querySelectorAll("figcaption b, .values span b")];
+  const texts = [...cluster.querySelectorAll("figcaption b, .values span b, .medoid")];
   const number = /^\d+$/.test(wanted); // 7 should not find 17
   const fits = (text) => (number ? text === wanted : text.toLowerCase().includes(wanted));
   return cluster.dataset.label === wanted || texts.some((each) => fits(each.textContent));

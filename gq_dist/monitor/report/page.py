@@ -57,7 +57,7 @@ def _size_chart(model: Model) -> str:
     sizes = np.sort(model.sizes)[::-1]
     ranks = np.unique(np.linspace(0, len(sizes) - 1, _CHART_POINTS).astype(np.int64))
     series = Series("", (ranks + 1).tolist(), sizes[ranks].tolist())
-    return line_chart([series], "clusters, from the largest", "graphs", *_CHART)
+    return line_chart([series], "clusters, from the largest", "graphs", *_CHART, from_zero=True)
 
 
 def _text_of(name: str) -> str:
