@@ -66,13 +66,20 @@ def heat_map(
     """Vertex v is drawn in row `rows[v]`. With more rows than pixels, blocks are averaged.
 
     The lower half of an undirected graph would only repeat the upper, so it marks `shared` edges.
+    A directed graph has no half to spare, and gets a dot in their cells.
     """
+    if shared is not None and sketch.directed:
+        pixels //= 3
     colours = _colours(_matrix(sketch, scale.levels(_cell_values(sketch)), rows, pixels))
-    if shared is not None and not sketch.directed:
+    if shared is not None:
         marks = _matrix(sketch, np.bincount(shared, minlength=len(sketch.ends)), rows, pixels)
         present = _matrix(sketch, np.ones(len(sketch.ends)), rows, pixels)
-        lower = np.tri(len(colours), k=-1, dtype=np.bool_)
-        colours[lower] = np.where(2 * marks > present, _MARK, _STEPS)[lower]
+        if sketch.directed:
+            colours = colours.repeat(3, axis=0).repeat(3, axis=1)
+            colours[1::3, 1::3][2 * marks > present] = _MARK
+        else:
+            lower = np.tri(len(colours), k=-1, dtype=np.bool_)
+            colours[lower] = np.where(2 * marks > present, _MARK, _STEPS)[lower]
     return _framed(colours, scale)
 
 

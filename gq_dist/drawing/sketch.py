@@ -226,10 +226,11 @@ def _weights(record: GraphTable, schema: Schema, sparse: bool) -> Floats | None:
 
 
 def _coordinates(columns: Mapping[str, Column]) -> Floats | None:
-    """Points in the plane, if every vertex has one."""
+    """Points in the plane, if every vertex has one and they are not all the same."""
     numbers = {n.lower(): c for n, c in columns.items() if not isinstance(c, Categories)}
     planes = [np.hstack([numbers[x], numbers[y]]) for x, y in _PLANES if {x, y} <= numbers.keys()]
     for points in (*planes, *numbers.values()):
-        if points.shape[1] == 2 and not np.isnan(points).any():
+        known = points.shape[1] == 2 and not np.isnan(points).any()
+        if known and (len(points) < 2 or (points != points[0]).any()):
             return points
     return None

@@ -51,6 +51,12 @@ def test_vertices_stand_at_their_coordinates_with_y_upwards():
     assert (foot[0] - corner[0]) / (corner[1] - top[1]) == pytest.approx(2 / 3.5, abs=0.01)
 
 
+def test_vertices_that_all_stand_at_one_point_are_laid_out():
+    graph = nx.path_graph(4)
+    nx.set_node_attributes(graph, (3.0, 4.0), "pos")
+    assert len(set(dots(drawn(graph)))) == 4
+
+
 def test_a_dense_network_is_its_matrix_in_red_and_blue(random):
     weights = random.choice([-1, 1], (20, 20)) * random.uniform(0.3, 1, (20, 20))
     np.fill_diagonal(weights, 0)
@@ -121,6 +127,13 @@ def test_a_heat_map_marks_agreeing_weights_below_its_diagonal(random):
     x, y = gq.read([each + each.T for each in (upper, upper * factors)])
     marked = (heat_maps(alignment_svg(x, y, np.arange(12)))[1] == (255, 224, 138)).all(axis=2)
     assert np.array_equal(marked.T, (upper > 0) & np.isin(factors, [0.6, 1.9]))
+
+
+def test_a_directed_heat_map_marks_agreeing_weights_with_dots(random):
+    weights, factors = random.uniform(0.5, 1, (12, 12)), random.choice([0.4, 1.1], (12, 12))
+    x, y = gq.read([weights, weights * factors])
+    marked = (heat_maps(alignment_svg(x, y, np.arange(12)))[1] == (255, 224, 138)).all(axis=2)
+    assert np.array_equal(marked[1::3, 1::3], factors > 1) and marked.sum() == (factors > 1).sum()
 
 
 def test_a_graph_that_is_no_mean_is_shaded_by_its_members_and_stays_whole():

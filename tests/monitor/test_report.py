@@ -78,7 +78,7 @@ def test_metadata_is_divided_and_names_are_left_out(model):
     stars, paths = articles(page)
     assert ">hub</b>: 100%" in stars and ">chain</b>: 100%" in paths
     assert "<b>7.5</b> (4 to 11)" in paths
-    assert "Left out: serial." in page.html
+    assert "Left out: serial." in page.html and "the 97% of graphs that have one" in page.html
 
 
 def test_a_large_corpus_is_sampled_and_the_page_says_so(model, monkeypatch):

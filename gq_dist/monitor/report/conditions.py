@@ -14,7 +14,7 @@ _FEWEST, _MOST = 4, 1000
 _BEST_EFFORT = 100  # default alignments that auditing a graph takes, beside one for each code graph
 _UNNOTICED = 6e6  # alignments × order × size; about a tenth of a second
 _OVERHEAD, _EDITING = 100, 5  # what any alignment takes, and the factor for edit costs
-_NOISE, _NEGLIGIBLE = 1.15, 0.1
+_NOISE, _NEGLIGIBLE, _CONVINCING = 1.15, 0.1, 30
 _TELLING = 5  # members, for their centroid to mean something where chance is unknown
 
 
@@ -22,6 +22,7 @@ class Centroids(NamedTuple):
     """Root mean squares over the regions that the sample can judge, weighted by their members."""
 
     regions: int
+    members: int
     offset: float
     chance: float | None
     radius: float
@@ -31,7 +32,7 @@ class Centroids(NamedTuple):
         """Whether the offset is what chance gives, or small beside the radius. None if unknown."""
         if self.offset <= _NOISE * (self.chance or 0) + _NEGLIGIBLE * self.radius + 1e-9:
             return True
-        return None if self.chance is None else False
+        return None if self.chance is None or self.members < _CONVINCING else False
 
 
 class Conditions(NamedTuple):
@@ -50,7 +51,8 @@ class Conditions(NamedTuple):
                 float(np.average(each[judged] ** 2, weights=found.members[judged]) ** 0.5)
                 for each in (found.offsets, found.chance_offsets, found.radii)
             )
-            centroids = Centroids(len(judged), offset, chance if known else None, radius)
+            members = int(found.members[judged].sum())
+            centroids = Centroids(len(judged), members, offset, chance if known else None, radius)
         return cls(found.sampled, found.misplaced, found.excess, centroids)
 
 

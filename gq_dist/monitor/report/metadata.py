@@ -38,6 +38,7 @@ class Division:
     name: str
     explained: float | None  # by the cluster: a share of the variance, or of the entropy
     distinct: int
+    known: float  # the share of graphs that have a value
     numeric: bool
     overall: list[Slice] | Spread
     regions: dict[int, list[Slice] | Spread]
@@ -54,7 +55,7 @@ def division_of(name: str, column: Categories, labels: Integers) -> Division | N
         present = np.isfinite(values)
     values, labels = values[present], labels[present]
     distinct = len(np.unique(values))
-    most = min(max(2, len(values) / 2), max(_FEW_TEXTS, len(values) / 10))
+    most = min(len(values) / 2, max(_FEW_TEXTS, len(values) / 10))
     if distinct < 2 or (numbers is None and distinct > most):
         return None
     by_region = np.argsort(labels, kind="stable")
@@ -69,7 +70,7 @@ def division_of(name: str, column: Categories, labels: Integers) -> Division | N
         scale = np.quantile(values, [0.01, 0.99])
         shown, explained = [_spread(g, scale) for g in groups], variance_share(values, labels)
     own = dict(zip(regions.tolist(), shown[1:], strict=True))
-    return Division(name, explained, distinct, numbers is not None, shown[0], own)
+    return Division(name, explained, distinct, present.mean(), numbers is not None, shown[0], own)
 
 
 def _quantities(texts: tuple[str, ...], named_as_classes: bool) -> Floats | None:
