@@ -3,6 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 SERVICES := .services
+CLUSTER_TESTS ?= tests/cluster
 
 .PHONY: setup demo test test-cluster lint
 
@@ -21,7 +22,7 @@ test: $(READY)
 
 # Needs root, Debian and micromamba. The tests mostly wait, so several run at once.
 test-cluster: $(VENV)/.installed-cluster $(SERVICES)/.installed
-	tests/cluster/run.sh $(BIN)/python $(SERVICES) tests/cluster -n 4 --dist loadgroup
+	tests/cluster/run.sh $(BIN)/python $(SERVICES) $(CLUSTER_TESTS) -n 4 --dist loadgroup
 
 $(VENV)/.installed-cluster: $(READY)
 	$(BIN)/python -m pip install --quiet --editable ".[test-cluster]"

@@ -78,7 +78,7 @@ class _Kernel:
             finally:
                 numba.config.CACHE_DIR = users_folder
         stored = Path(dispatcher.stats.cache_path)
-        if any(stored.glob("*.nbc")):
+        if any(stored.glob("*.nb[ci]")):
             try:
                 _read_cached(dispatcher, signature)
             except (EOFError, pickle.UnpicklingError):  # cut short by a crash of the machine
@@ -94,7 +94,9 @@ class _Kernel:
     def _folder(self) -> Path:
         """numba's own key misses edits to callees in other files, so ours covers every import."""
         machine = sys.version, numba.__version__, numba.config.CPU_NAME, cpu_features()
-        digest = hashlib.sha256(repr(machine).encode())
+        # numba would compile over an entry whose file has another date, and without our lock.
+        written = Path(self._function.__code__.co_filename).stat().st_mtime
+        digest = hashlib.sha256(repr([machine, written]).encode())
         for source in sorted(_sources(self._function.__module__)):
             digest.update(source)
         return _cache_root() / f"{self._function.__name__}-{digest.hexdigest()[:16]}"

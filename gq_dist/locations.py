@@ -51,6 +51,23 @@ def is_object_store(path: Path) -> bool:
     return isinstance(path, CloudPath)
 
 
+def is_web(path: Path) -> bool:
+    """Whether it is on a web server, which can only be read."""
+    return str(path).startswith(("http://", "https://"))
+
+
+def resolved(path: Path) -> Path:
+    """A web address is kept as given: it may redirect to one that is signed and will expire."""
+    return path if is_web(path) else path.resolve()
+
+
+def writable(location: str | os.PathLike[str]) -> Path:
+    """The resolved path of an output."""
+    if is_web(path := as_path(location)):
+        raise InputError(f"Cannot write {path}: a web server can only be read.")
+    return path.resolve()
+
+
 def file_system(path: Path) -> tuple[Any, str]:
     """The fsspec file system of a remote path, and the path's name there."""
     remote: Any = path

@@ -45,6 +45,21 @@ def test_each_kind_of_cpu_compiles_once_and_one_process_says_so(run, tmp_path):
     assert run({})[0] == ["42 compiled"]
 
 
+def test_an_index_that_a_crash_left_empty_and_alone(run, tmp_path):
+    run({})
+    (index,) = (tmp_path / "cache").rglob("*.nbi")
+    for file in index.parent.iterdir():
+        file.unlink()
+    index.touch()
+    assert run({})[0] == ["42 compiled"]
+
+
+def test_after_a_new_install_of_the_same_code_one_process_compiles(run, tmp_path):
+    run({})
+    os.utime(tmp_path / "kernels.py", (1, 1))
+    assert run({}, {})[0] == ["42 compiled", "42 loaded"]
+
+
 def test_without_a_home_the_processes_of_a_machine_share_a_private_folder(run, tmp_path):
     (tmp_path / "cache").touch()
     assert run({}, {})[0] == ["42 compiled", "42 loaded"]

@@ -18,7 +18,7 @@ from gq_dist.learn import fitting
 from gq_dist.learn.data import Data
 from gq_dist.learn.model import Model
 from gq_dist.learn.spaces import space_for
-from gq_dist.locations import as_path
+from gq_dist.locations import as_path, resolved
 from gq_dist.matching.aligner import Mapper
 from gq_dist.matching.edits.costs import EditCosts
 from gq_dist.runtime.storage import StrPath
@@ -103,4 +103,4 @@ def load(
     model = Model.load(path, costs=costs, mapper=aligner, geometry=geometry)
     kinds = GraphKMeans, MiniBatchGraphKMeans, GraphKMedoids
     (kind,) = (each for each in kinds if model.settings.method == each._METHOD)
-    return kind._with(model.settings)._adopt(model, as_path(path).resolve())
+    return kind._with(model.settings)._adopt(model, resolved(as_path(path)))

@@ -15,7 +15,7 @@ from gq_dist.graphs.batch import GraphBatch
 from gq_dist.graphs.schema import Schema
 from gq_dist.learn.data import Data
 from gq_dist.learn.shelf import MemoryShelf, Shelf
-from gq_dist.locations import as_path, is_remote, remove
+from gq_dist.locations import as_path, is_remote, is_web, remove
 from gq_dist.monitor.history import History
 from gq_dist.runtime.cluster import connect, current_client, prepare
 from gq_dist.runtime.cluster_settings import LocalSettings, QueueSettings
@@ -122,7 +122,7 @@ class Resources:
             return Path(self._settings.shared_folder).expanduser()
         if self._is_own() and isinstance(self._settings, LocalSettings):
             return Path(tempfile.gettempdir())
-        if near is not None and (is_remote(near) or os.access(near.parent, os.W_OK)):
+        if near is not None and _may_write_beside(near):
             return near.parent
         return Path.cwd()
 
@@ -130,3 +130,7 @@ class Resources:
         """Whether gq starts the cluster, if there is to be one."""
         sized = (self.workers, self.cluster) != (None, None)
         return self.scheduler is None and (sized or not current_client())
+
+
+def _may_write_beside(path: Path) -> bool:
+    return not is_web(path) if is_remote(path) else os.access(path.parent, os.W_OK)

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from gq_dist.errors import InputError
 from gq_dist.learn.shelf import FolderShelf
-from gq_dist.locations import is_remote, make_folder, remove
+from gq_dist.locations import is_remote, make_folder, remove, writable
 
 
 def new_folder(parent: Path) -> Path:
-    folder = parent.resolve() / f".gq-work-{secrets.token_hex(8)}"
+    folder = writable(parent) / f".gq-work-{secrets.token_hex(8)}"
     try:
         make_folder(parent)
         if is_remote(folder):

@@ -32,7 +32,7 @@ from gq_dist.graphs.batch import GraphBatch, graph_from_table
 from gq_dist.graphs.graph import Graph
 from gq_dist.graphs.ragged import Integers, offsets_of
 from gq_dist.graphs.table import GraphTable
-from gq_dist.locations import as_path, occupied, stamp
+from gq_dist.locations import as_path, occupied, resolved, stamp
 from gq_dist.runtime.output import output_kind, require_finished
 from gq_dist.runtime.storage import StrPath
 
@@ -51,7 +51,7 @@ def is_finished(path: Path) -> bool:
 
 def open_corpus(path: StrPath) -> Corpus:
     require_finished(path, KIND)
-    folder = as_path(path).resolve()
+    folder = resolved(as_path(path))
     opened_at, segments = stamp(folder / _JOB_RECORD), [Segment(folder)]
     for name, fingerprint in segments[0].manifest.appended:
         segments.append(Segment(folder / APPENDED / name))

@@ -19,7 +19,7 @@ from gq_dist.learn.settings import Settings
 from gq_dist.learn.shelf import FolderShelf
 from gq_dist.learn.spaces import space_of
 from gq_dist.learn.state import State
-from gq_dist.locations import as_path, make_folder
+from gq_dist.locations import as_path, make_folder, resolved
 from gq_dist.quantize.encoder import Codebook
 from gq_dist.quantize.space import Space
 from gq_dist.quantize.sums import entropy
@@ -72,7 +72,7 @@ class Model:
     def load(cls, path: StrPath, **functions: Any) -> Model:
         """`functions` are the settings that hold a user's code, which a run lacks."""
         require_finished(path, KIND)
-        folder = as_path(path).resolve()
+        folder = resolved(as_path(path))
         arrays, header = read_arrays(folder / MODEL_FILE)
         check_format(header, FORMAT, VERSION, path)
         settings = Settings.from_dict(header["settings"]).with_functions(**functions)

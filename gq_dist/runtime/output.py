@@ -28,6 +28,7 @@ from gq_dist.locations import (
     make_folder,
     occupied,
     remove,
+    writable,
 )
 from gq_dist.runtime import storage
 from gq_dist.runtime.lock import confirm_claims, exclusive
@@ -98,7 +99,7 @@ def claim_output(path: StrPath, job: Job, overwrite: bool) -> Iterator[Output]:
     An `InputError` in the block removes what a fresh job wrote. It spares a resumed job, since a
     typing mistake in the second command must not cost the work of the first.
     """
-    folder = as_path(path).resolve()
+    folder = writable(path)
     output = Output(folder, json.loads(json.dumps(dict(job))))  # as it will be read back
     _refuse_foreign(folder, path)
     overwrite = overwrite and not _overwritten_before_requeue(output)
@@ -131,7 +132,7 @@ def claim_file(path: StrPath, overwrite: bool) -> Iterator[Path]:
     """
     if as_path(path).exists() and not as_path(path).is_file():
         raise InputError(f"{path} exists and is not a regular file; choose another output")
-    target = as_path(path).resolve()
+    target = writable(path)
     # Fixed names, so that the next job clears up after a killed one.
     stem = _HIDDEN + hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]
     with (
@@ -148,7 +149,7 @@ def claim_file(path: StrPath, overwrite: bool) -> Iterator[Path]:
 
 def holding(path: StrPath) -> AbstractContextManager[None]:
     """Keep other jobs out of a finished output while the block adds to it."""
-    return exclusive(as_path(path).resolve() / _LOCK, as_path(path))
+    return exclusive(writable(path) / _LOCK, as_path(path))
 
 
 def output_kind(path: StrPath) -> str | None:
