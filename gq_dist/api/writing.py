@@ -17,15 +17,14 @@ from gq_dist.graphs.batch import GraphBatch
 from gq_dist.graphs.convert.checks import as_ids
 from gq_dist.graphs.convert.columns import as_text
 from gq_dist.graphs.convert.objects import as_given, each_graph, is_graph, joined
-from gq_dist.graphs.decoding import decoded
+from gq_dist.graphs.decoding import Decoded, decoded
 from gq_dist.graphs.graph import Graph
-from gq_dist.graphs.table import Categories, Column, GraphTable
+from gq_dist.graphs.table import Categories, Column, Domain, GraphTable
 from gq_dist.locations import as_path
 from gq_dist.runtime.output import claim_file
 from gq_dist.runtime.storage import StrPath
 
 GRAPHS_AT_ONCE = 4096
-_SHARE = "share"
 
 
 def write(
@@ -64,8 +63,8 @@ def decoded_table(graphs: Sequence[Graph], expected: bool) -> GraphTable:
     if expected and found:
         table = replace(
             table,
-            vertex_columns=_with_shares(table.vertex_columns, [f.vertex_shares for f in found]),
-            edge_columns=_with_shares(table.edge_columns, [f.edge_shares for f in found]),
+            vertex_columns=_with_shares(table, "vertex", found),
+            edge_columns=_with_shares(table, "edge", found),
         )
     places = {key: place for place, key in enumerate(distinct)}
     return replace(table.take([places[id(g)] for g in graphs]), ids=as_ids(range(len(graphs))))
@@ -84,12 +83,25 @@ def with_metadata(table: GraphTable, **columns: np.ndarray) -> GraphTable:
     return replace(table, metadata=added | own)
 
 
-def _with_shares(columns: Mapping[str, Column], parts: list[np.ndarray]) -> Mapping[str, Column]:
-    """They are left out where they would say nothing, as beside mean weights."""
-    shares, name = np.concatenate(parts), _SHARE
-    while name in columns:
-        name += "_"
-    return columns if (shares == 1).all() else {**columns, name: shares[:, None]}
+def _with_shares(table: GraphTable, domain: Domain, found: list[Decoded]) -> Mapping[str, Column]:
+    """Of the members that have a cell, and that have each label there.
+
+    They are left out where they would say nothing, as beside mean weights.
+    """
+    shares = np.concatenate([getattr(each, f"{domain}_shares") for each in found])
+    added: dict[str, Column] = {} if (shares == 1).all() else {"share": shares[:, None]}
+    names = {a.name for each in found for a in each.label_shares if a.domain == domain}
+    for name in sorted(names):
+        mixtures = [mixture for each in found for mixture in each.mixtures(domain, name)]
+        if any(len(mixture) > 1 for mixture in mixtures):
+            texts = ("; ".join(f"{n}: {s:.4g}" for n, s in each.items()) for each in mixtures)
+            added[f"{name}_shares"] = Categories.of(text or None for text in texts)
+    columns = dict(table.columns(domain))
+    for name, column in added.items():
+        while name in columns:
+            name += "_"
+        columns[name] = column
+    return columns
 
 
 def _tables(graphs: Any, expected: bool) -> Iterator[GraphTable]:

@@ -70,7 +70,7 @@ class Definitions:
         return Geometry(
             _by_name("--weight", weights, lambda text: _number(text, "--weight")),
             _by_name("--feature-map", maps, self._feature_map),
-            _by_name("--kernel", kernels, _labelled_rows),
+            _by_name("--kernel", kernels, _kernel_table),
         )
 
     def _feature_map(self, text: str) -> Any:
@@ -107,15 +107,42 @@ def _number(text: str, place: str) -> float:
 
 
 def _labelled_rows(path: str) -> dict[str, dict[str, float]]:
-    """A header, and a label at the start of each row. Blank cells are left out."""
+    """A header, and a label in each row: in the first column with text, or else the first of all.
+
+    Blank cells are left out.
+    """
     table = read_text_table(as_path(path))
-    columns = {table.names[at]: table.values(at) for at in range(1, len(table.names))}
-    if not columns or len(set(table.columns[0])) < len(table):
-        raise InputError(f"{path} needs a column of distinct labels, and then columns of numbers.")
+    columns = [table.values(at) for at in range(len(table.names))]
+    texts = (at for at, cells in enumerate(columns) if all(map(_is_text, cells)))
+    labels = table.columns[own := next(texts, 0)]
+    numbers = {name: columns[at] for at, name in enumerate(table.names) if at != own}
+    if not numbers or not labels or len(set(labels)) < len(labels):
+        raise InputError(f"{path} needs a column of distinct labels, and columns of numbers.")
     return {
-        label: {n: _number(c[row], table.place(row)) for n, c in columns.items() if c[row]}
-        for row, label in enumerate(table.columns[0])
+        label: {
+            name: _number(cells[row], f"{table.place(row)}, column {name!r}")
+            for name, cells in numbers.items()
+            if cells[row]
+        }
+        for row, label in enumerate(labels)
     }
+
+
+def _is_text(cell: str) -> bool:
+    return bool(cell) and isinstance(_with_numbers(cell), str)
+
+
+def _kernel_table(path: str) -> dict[str, dict[str, float]]:
+    """Its columns have the labels of its rows, in any letter case."""
+    rows = _labelled_rows(path)
+    labels = {label.casefold(): label for label in rows} | {label: label for label in rows}
+
+    def label_of(column: str) -> str:
+        if (label := labels.get(column, labels.get(column.casefold()))) is None:
+            raise InputError(f"{path} has a column {column!r}, but no row with that label.")
+        return label
+
+    return {a: {label_of(b): value for b, value in row.items()} for a, row in rows.items()}
 
 
 def _yaml(text: str | bytes, place: str) -> Any:

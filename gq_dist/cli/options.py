@@ -69,6 +69,6 @@ GraphFile = Annotated[
     Path, path_option("-o", "--output", text="Where to write, in a format that gq decode writes.")
 ]
 Expected = Annotated[
-    bool, option("--expected", text="Keep every vertex and edge, with its share of members.")
+    bool, option("--expected", text="Keep every vertex, edge and label, with its share.")
 ]
 Overwrite = Annotated[bool, option("--overwrite", text="Start afresh, and replace the output.")]

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from gq_dist.cli.options import option, path_argument
-from gq_dist.cli.reading import Reading
 from gq_dist.errors import InputError
 
 if TYPE_CHECKING:
     from gq_dist.api.resources import Resources
+    from gq_dist.api.sources import Source
     from gq_dist.graphs.batch import GraphBatch
     from gq_dist.graphs.graph import Graph
 
@@ -22,7 +22,7 @@ Pair = Annotated[
 
 
 def read_sides(
-    first: Path, second: Path | None, ids: Pair, reading: Reading, resources: "Resources"
+    sources: "list[Source]", ids: Pair, resources: "Resources"
 ) -> "tuple[GraphBatch, GraphBatch]":
     """Under one schema: that of a corpus, if either is one. Without OTHER, one batch twice."""
     from gq_dist.cli.opening import opened
@@ -31,7 +31,6 @@ def read_sides(
     from gq_dist.graphs.schema import Schema
     from gq_dist.graphs.table import GraphTable
 
-    sources = [reading.source([path]) for path in filter(None, (first, second))]
     corpora = [source.corpus for source in sources if source.corpus is not None]
     schema = corpora[0].schema if corpora else sources[0].request.schema
     with ExitStack() as stack:
@@ -39,7 +38,7 @@ def read_sides(
         if not isinstance(schema, Schema):
             schema = (
                 sides[0].schema
-                if second is None
+                if len(sides) == 1
                 else infer_schema(
                     GraphTable.concatenate([side.table(slice(None)) for side in sides]), schema
                 )

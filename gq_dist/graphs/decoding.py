@@ -6,7 +6,8 @@ channels hold *shares* of the members, and its numbers are diluted by the share 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ from gq_dist.graphs.schema import Attribute, Schema, channel_key
 from gq_dist.graphs.table import Categories, Column, Domain, GraphTable, Origin
 
 _CAPACITY = 2**30  # SciPy's flows are 32-bit
+_ROUNDING = 1e-9
 _MOLECULE = {("vertex", "element"), ("vertex", "charge"), ("edge", "bond")}
 
 
@@ -31,6 +33,7 @@ class Decoded:
     places: Integers  # the code graph's vertex for each of the table's
     vertex_shares: Floats  # of the members that have it
     edge_shares: Floats
+    label_shares: Mapping[Attribute, Any] = field(default_factory=dict)
 
     @cached_property
     def graph(self) -> Graph:
@@ -39,6 +42,23 @@ class Decoded:
         whole = len(known) == len(self.schema.attributes)
         return graph_from_table(self.table, self.schema if whole else Schema(known))
 
+    def mixtures(self, domain: Domain, name: str) -> list[dict[str, float]]:
+        """For each vertex or edge, the share of members that have each label, largest first."""
+        shares = self.vertex_shares if domain == "vertex" else self.edge_shares
+        attribute = next(
+            (a for a in self.label_shares if (a.domain, a.name) == (domain, name)), None
+        )
+        if attribute is None:
+            return [{}] * len(shares)
+        found, labels, mixtures = self.label_shares[attribute].tolil(), _labels(attribute), []
+        for codes, values, share in zip(found.rows, found.data, shares.tolist(), strict=True):
+            own = {labels[code]: value for code, value in zip(codes, values, strict=True)}
+            if attribute.baseline is not None:
+                own[attribute.baseline] = share - sum(values)
+            ranked = sorted(own.items(), key=lambda item: -item[1])
+            mixtures.append({n: v for n, v in ranked if n is not None and v > _ROUNDING})
+        return mixtures
+
 
 class _Reading(NamedTuple):
     """Some cells of one domain, each with its likeliest content."""
@@ -46,6 +66,7 @@ class _Reading(NamedTuple):
     columns: dict[str, Column]
     shares: Floats
     gains: Floats  # how much nearer that content is to the cell than nothing is
+    label_shares: dict[Attribute, Any]  # sparse, with a column for each of `_labels`
 
 
 def decoded(graph: Graph, discrete: bool = True) -> Decoded:
@@ -75,7 +96,9 @@ def decoded(graph: Graph, discrete: bool = True) -> Decoded:
         None if graph.vertex_names is None else graph.vertex_names[places],
         origin=_origin(graph.schema),
     )
-    return Decoded(table, graph.schema, places, vertices.shares[places], edges.shares[links])
+    sides = (vertices, places), (edges, links)
+    mixed = {a: found[at] for side, at in sides for a, found in side.label_shares.items()}
+    return Decoded(table, graph.schema, places, vertices.shares[places], edges.shares[links], mixed)
 
 
 def raw_table(graphs: GraphBatch) -> GraphTable:
@@ -123,7 +146,7 @@ def _read(cells: Any, schema: Schema, domain: Domain) -> _Reading:
         return cells[:, schema.positions(keys)] / np.sqrt(attribute.weight or 1)
 
     attributes = [each for each in schema.attributes if each.domain == domain]
-    count, columns = cells.shape[0], dict[str, Column]()
+    count, columns, label_shares = cells.shape[0], dict[str, Column](), {}
     marks = {a: _label_shares(a, features_of(a)) for a in attributes if _marks_presence(a)}
     shares = np.ones(count)
     if marks:
@@ -132,6 +155,7 @@ def _read(cells: Any, schema: Schema, domain: Domain) -> _Reading:
     for each in attributes:
         if each.kind == "category":
             found = marks[each] if each in marks else _label_shares(each, features_of(each))
+            label_shares[each] = found
             columns[each.name], gain = _likeliest(each, found, shares)
             gains += each.weight * gain
         elif each.kind == "presence":
@@ -142,7 +166,7 @@ def _read(cells: Any, schema: Schema, domain: Domain) -> _Reading:
                 numbers /= np.where(shares > 0, shares, 1)[:, None] * each.scale
                 numbers += each.centre
             columns[each.name] = numbers
-    return _Reading(columns, shares, gains)
+    return _Reading(columns, shares, gains, label_shares)
 
 
 def _marks_presence(attribute: Attribute) -> bool:
@@ -163,9 +187,13 @@ def _label_shares(attribute: Attribute, features: Any) -> Any:
     return hstack([mapped, features[:, width:]], format="csr")
 
 
+def _labels(attribute: Attribute) -> list[str | None]:
+    return [*dict(attribute.vectors), *attribute.label_channels]
+
+
 def _likeliest(attribute: Attribute, found: Any, shares: Floats) -> tuple[Categories, Floats]:
     """Each cell's commonest label, and what it gains. The baseline has no channel."""
-    labels = [*dict(attribute.vectors), *attribute.label_channels]
+    labels = _labels(attribute)
     best, most = np.zeros(len(shares), np.int64), np.zeros(len(shares))
     if labels and len(shares):
         best, most = found.argmax(axis=1), found.max(axis=1).toarray().ravel()

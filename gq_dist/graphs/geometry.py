@@ -192,3 +192,10 @@ def _require_overlap(attribute: Attribute, labels: list[str]) -> None:
         raise InputError(
             f"The table names none of the labels of {attribute.name!r}: {attribute.describe()}."
         )
+    unlisted = {label.casefold(): label for label in set(attribute.labels) - set(labels)}
+    for label in sorted(set(labels) - set(attribute.labels)):
+        if label.casefold() in unlisted:
+            raise InputError(
+                f"The table for {attribute.name!r} has {label!r}, and the graphs have "
+                f"{unlisted[label.casefold()]!r}. Spell them alike, or list both."
+            )

@@ -43,23 +43,32 @@ def distance(
     computing: Computing,
 ) -> None:
     """Give the distance, bounds and mapping of two graphs, or a matrix of distances."""
+    paths = list(filter(None, (first, second)))
     if output is not None:
-        check_output(output, list(filter(None, (first, second))))
+        check_output(output, paths)
     from gq_dist.api.distances import align
     from gq_dist.api.matrices import check_matrix_path, write_matrix
+    from gq_dist.api.tables import KIND, claim_table
     from gq_dist.cli import pair_summary
     from gq_dist.cli.pairing import read_sides, two_graphs
 
-    settings = measuring.settings()
+    settings, sources = measuring.settings(), [reading.source([path]) for path in paths]
     if output is not None:
         check_matrix_path(output)
-    with computing.resources() as resources:
-        xs, ys = read_sides(first, second, pair, reading, resources)
-        if output is not None:
-            write_matrix(resources, xs, ys, settings, time_limit, output, overwrite)
-    if output is not None:
-        show(f"Wrote {len(xs):,} × {len(ys):,} distances to {output}.")
+        inputs = [[source.fingerprint for source in sources], list(pair or ()), time_limit]
+        job = {"kind": KIND, "distances": inputs, **settings.to_dict()}
+        with claim_table(output, job, overwrite) as table, computing.resources() as resources:
+            if table is not None:
+                xs, ys = read_sides(sources, pair, resources)
+                write_matrix(resources, xs, ys, settings, time_limit, output, table)
+        show(
+            f"{output} is already complete."
+            if table is None
+            else f"Wrote {len(xs):,} × {len(ys):,} distances to {output}."
+        )
         return
+    with computing.resources() as resources:
+        xs, ys = read_sides(sources, pair, resources)
     if (graphs := two_graphs(xs, ys)) is None:
         raise InputError(
             f"There are {len(xs):,} × {len(ys):,} distances. Write them with -o matrix.csv, or "

@@ -37,16 +37,17 @@ def geodesic(
     computing: Computing,
 ) -> None:
     """Write the graphs along the shortest path between two graphs."""
-    check_output(output, list(filter(None, (first, second))))
+    paths = list(filter(None, (first, second)))
+    check_output(output, paths)
     import numpy as np
 
     from gq_dist.api.geodesics import geodesic
     from gq_dist.cli.graph_output import write_decoded
     from gq_dist.cli.pairing import read_sides, two_graphs
 
-    settings = measuring.settings()
+    settings, sources = measuring.settings(), [reading.source([path]) for path in paths]
     with computing.resources() as resources:
-        graphs = two_graphs(*read_sides(first, second, pair, reading, resources))
+        graphs = two_graphs(*read_sides(sources, pair, resources))
     if graphs is None:
         raise InputError("A geodesic joins two graphs; choose them with --pair ID ID.")
     times = np.arange(steps + 1) / steps
