@@ -87,7 +87,8 @@ def test_an_alignment_highlights_what_agrees():
 def test_aligned_heat_maps_have_one_order(random):
     weights, order = random.normal(size=(12, 12)), random.permutation(12)
     x, y = gq.read([weights, weights[np.ix_(order, order)]])
-    assert np.array_equal(*heat_maps(alignment_svg(x, y, np.argsort(order))))
+    first, dotted = heat_maps(alignment_svg(x, y, np.argsort(order)))
+    assert np.array_equal(first, dotted[::3, ::3])
 
 
 @pytest.mark.parametrize(
