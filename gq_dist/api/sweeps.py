@@ -28,7 +28,7 @@ from gq_dist.runtime.storage import StrPath
 if TYPE_CHECKING:
     from gq_dist.corpus.reader import Corpus
 
-_CLUSTER_WORK = 200_000  # vertices × the largest k; a smaller sweep ends before a cluster is up
+_CLUSTER_WORK = 40_000  # vertices × fits; a smaller sweep ends before a cluster is up
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,8 @@ def sweep_of(
     work: Path | None = None,
 ) -> Sweep:
     sizes = plan.split(len(source))
-    heavy = not isinstance(source, GraphBatch) and source.vertex_count * plan.ks[0] >= _CLUSTER_WORK
+    fits = 2 * plan.repeats * len(plan.ks)
+    heavy = not isinstance(source, GraphBatch) and source.vertex_count * fits >= _CLUSTER_WORK
     with (
         resources.running(heavy) if heavy else nullcontext(),
         resources.data(source, settings.schema_for(source.schema)) as data,

@@ -101,7 +101,9 @@ def sweep(data: Data, settings: Settings, plan: Plan, shelf: Shelf) -> list[Poin
     points: list[Point] = []
     for k in plan.ks:
         last_k = points[-1].k if points else None
-        level, fits = _Level(sample, held_out, replace(settings, k=k), last_k, shelf), []
+        whole = replace(settings, k=k).for_job(len(data), data.vertices)
+        chosen = replace(settings, k=k, method=whole.method, starts=whole.starts)
+        level, fits = _Level(sample, held_out, chosen, last_k, shelf), []
         for outcome in data.executor.map("Fitting", _outcome, chains, level):
             fits.append(outcome)
             done, total = len(points) * len(chains) + len(fits), len(plan.ks) * len(chains)
@@ -133,7 +135,7 @@ def _outcome(chain: _Chain, level: _Level) -> tuple[Arrays, Header]:
 
 
 def _fit(chain: _Chain, level: _Level) -> Model:
-    """With as many starts as a fit of its own would take; the last codebook supplies one."""
+    """By the method and the starts of a fit of all graphs. The last codebook supplies one start."""
     graphs = level.sample.gather(chain.rows)
     graphs.positions = None  # medoids are looked up among these graphs, not in the corpus
     data = replace(level.sample, source=graphs)
