@@ -91,14 +91,13 @@ def test_workers_that_cannot_start_are_explained(local, changes, status, message
 
 
 def test_waiting_jobs_do_not_outlive_a_killed_driver(local):
-    config = shipped("slurm", jobs=2, directives=["--hold"])
+    config = shipped("slurm", jobs=2, directives=["--hold"], wait_minutes=5)
     with started(f"fit {local}/corpus.zarr {FIT} -o run --cluster {config}") as driver:
         said = ""
-        while "still waiting" not in said:
+        while "(2 job(s) pending: JobHeldUser); still waiting" not in said:
             line = driver.stderr.readline()
             assert line, said
             said += line
-        assert "2 job(s) pending: JobHeldUser" in line
         name = re.search(NAMED, said)[1]
         assert len(jobs_named(name)) == 2
         driver.kill()
