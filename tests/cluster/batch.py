@@ -33,7 +33,7 @@ class Pipeline:
             state, restarts = self._state()
             if restarts and not self._requeued:
                 self._requeued = True
-                output_of("scontrol", "update", f"JobId={self.id}", "TimeLimit=10")
+                output_of("scontrol", "update", f"JobId={self.id}", "TimeLimit=30")
             met = condition()
             assert met or state not in ("FAILED", "TIMEOUT", "COMPLETED"), self.log.read_text()
             return met

@@ -14,10 +14,12 @@ import fsspec
 import pytest
 
 from gq_dist.locations import as_path, file_system
+from tests.cli import commands
 from tests.cli.commands import gq
 from tests.cli.conftest import write_smiles
 from tests.cluster.jobs import FIT, PATIENCE, made_once, wait_until
 
+commands.PATIENCE = PATIENCE  # here a command shares the machine with three other tests
 DASHBOARD_ON_LOOPBACK = "--dashboard-address=127.0.0.1:0"
 
 

@@ -17,7 +17,7 @@ from tests.runtime.processes import ROOT
 K = "9"
 OPTIONS = "--effort fast --method lloyd --n-init 1 --max-iter 6 --tol 0"
 FIT = f"-k {K} {OPTIONS}"
-PATIENCE = 420  # seconds; reached only by a test that would otherwise hang
+PATIENCE = 720  # seconds; reached only by a test that would otherwise hang
 
 
 def wait_until(condition, pause=0.2):

@@ -1,5 +1,6 @@
 """Every command gives on a cluster, with its files in S3, what it gives on one machine's disk."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -33,11 +34,7 @@ PLAIN = [
     "info @corpus.zarr --verify",
 ]
 SAME_WORDS = "score", "audit"
-SAME_BYTES = [
-    line.split("-o @")[1]
-    for line in COMPUTING + PLAIN
-    if line.endswith(("csv", "smi", "npy", "ml")) and " -o " in line
-]
+SAME_BYTES = re.findall(r"-o @(\w+\.(?:csv|smi|npy|graphml|yaml))", " ".join(COMPUTING + PLAIN))
 
 
 def run_all(folder, options="", **environment):
@@ -88,7 +85,7 @@ def test_the_results_are_the_same(on_disk, bucket, workers, request, tmp_path):
 
     assert printed == (on_disk / "printed").read_text()
     assert model_of(bucket / "run") == model_of(on_disk / "run")
-    assert len(SAME_BYTES) == 9
+    assert len(SAME_BYTES) == 10
     for name in SAME_BYTES:
         assert (bucket / name).read_bytes() == (on_disk / name).read_bytes(), name
     ours, theirs = (

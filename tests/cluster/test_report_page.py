@@ -15,7 +15,7 @@ def report():
     graphs = nx.graph_atlas_g()[1 : COUNT + 1]
     graphs[5].name = HOSTILE
     model = gq.GraphKMeans(COUNT, init=graphs, max_iter=1, effort="fast")
-    graphs += graphs[:1] * 2
+    graphs = [*graphs, graphs[0], graphs[0]]
     kinds = [HOSTILE if nx.is_tree(graph) else "cyclic" for graph in graphs]
     return gq.report(model.fit(graphs), graphs, metadata={HOSTILE: kinds}, title=HOSTILE)
 
