@@ -20,6 +20,7 @@ from gq_dist.runtime.output import Job, Output, claim_file, claim_output
 from gq_dist.runtime.storage import file_digest, read_json, write_json
 
 KIND = "table"
+VERSION = 1  # of the checkpoints of labels, picks and sweeps, and of the record of a lone file
 Writer = Callable[[Path], object]  # writes the content to the path that it is given
 
 
@@ -34,6 +35,7 @@ class Table(NamedTuple):
 
 def claim_table(path: Path, job: Job, overwrite: bool) -> AbstractContextManager[Table | None]:
     """Gives None if the table is complete already."""
+    job = {**job, "version": VERSION}
     return (_claim_folder if is_folder(path) else _claim_lone_file)(path, job, overwrite)
 
 

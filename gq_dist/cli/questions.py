@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 Moved = Annotated[
     Path | None, path_option("--corpus", text="Where the run's corpus is, if it has moved.")
 ]
-_METADATA_SHOWN = 3
+_METADATA_SHOWN, _METADATA_WIDTH = 3, 72
 
 
 @dataclass
@@ -73,7 +73,12 @@ def listing(columns: Columns, own: int) -> str:
     names = list(columns)
     names[own:] = [name for name in names[own:] if any(columns[name])][:_METADATA_SHOWN]
     cells = [[_cell(name), *map(_cell, columns[name].tolist())] for name in names]
+    cells[own:] = [list(map(_shortened, column)) for column in cells[own:]]
     return "\n".join(table(list(zip(*cells, strict=True)), 0))
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _METADATA_WIDTH else text[: _METADATA_WIDTH - 3] + "..."
 
 
 def _cell(value: object) -> str:

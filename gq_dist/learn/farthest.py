@@ -78,13 +78,20 @@ def farthest_first(
     base, sketcher = _References(measure, ()).plus(have), Sketcher.suiting(data)
     size = max(16, PARTITION_CELLS * len(data) // max(data.cells, 1))
     plain = Data(data.source, data.schema)  # for workers, which read only the unsettled graphs
+    compared = 0
+
+    def advance(partition: range) -> None:
+        """Only the first pass reads every graph, so its pace says nothing of the picks'."""
+        nonlocal compared
+        if (compared := compared + len(partition)) <= len(data):
+            data.listener(Advanced("Comparing", compared, len(data)))
+
+    advance(range(0))
     while len(picked) < n:
-        data.listener(Advanced("Picking", len(picked), n))
         references = base.plus(data.gather(picked)) if len(picked) else base
         shared = _Pass(plain, references, picked, sketcher, floor, size + 1, shelf)
-        leaders = data.executor.reduce(
-            "Picking", _pass, data.partitions, shared, partial(_leaders, size + 1), lambda _: None
-        )
+        combine = partial(_leaders, size + 1)
+        leaders = data.executor.reduce("Picking", _pass, data.partitions, shared, combine, advance)
         pool = leaders.take(np.argsort(leaders.positions[:size]))
         rival = (leaders.bounds[size], -leaders.positions[size]) if len(data) > size else (0, 1)
         for position, gap in islice(_picks_from(data, pool, references), n - len(picked)):

@@ -73,3 +73,11 @@ def test_help_lists_every_command_in_full_and_in_the_order_of_use():
     assert listed[:2] == ["ingest", "fit"] and "...\n" not in shown.split("Options")[1]
     assert sorted(listed) == [found.name for found in iter_modules(commands.__path__)]
     assert "'search'" in gq("serach", 2)
+
+
+def test_long_metadata_is_cut_in_the_terminal_and_whole_in_a_file():
+    Path("long.csv").write_text(f"smiles,id,note\nCCO,{'i' * 90},{'n' * 400}\n")
+    shown = gq("pick small -n 1 --from long.csv")
+    assert "i" * 90 in shown and "nnn..." in shown and "n" * 90 not in shown
+    gq("pick small -n 1 --from long.csv -o picked.csv")
+    assert "n" * 400 in rows("picked.csv")[0]

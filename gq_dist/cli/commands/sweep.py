@@ -60,7 +60,7 @@ def sweep(
             if (claim := stack.enter_context(question.claim(output, overwrite, **asked)))
         }
         if outputs and not claims:
-            return show(f"{outputs[0]} is already complete.")
+            return show("\n".join(f"{output} is already complete." for output in outputs))
         work = next((claim.work for claim in claims.values()), None)
         with opened(source, resources) as corpus:
             found = sweep_of(resources, corpus, settings, plan, work)

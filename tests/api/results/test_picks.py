@@ -32,7 +32,7 @@ def test_diverse_picks_are_those_of_the_plain_algorithm(library, request, owned)
 
 def test_an_interrupted_traversal_goes_on_to_the_same_picks(library, small_partitions):
     def stop(event):
-        if event.done == 12:
+        if (event.stage, event.done) == ("Picking", 12):
             raise KeyboardInterrupt
 
     data, have = Data(library.batch, library.batch.schema), library.batch[:2]
