@@ -6,7 +6,6 @@ None of the inputs was used to tune the aligner or the learning loops. Progress 
 import argparse
 import compileall
 import json
-import os
 import re
 import shlex
 import subprocess
@@ -39,7 +38,6 @@ class Input(NamedTuple):
 INPUTS = {
     "PTC_MR": Input("tu/PTC_MR.zip", 8),
     "Mice": Input("connectomes/mice.zip", 4, aligned=True),
-    "COIL-RAG": Input("tu/COIL-RAG.zip", 16),
     "DBLP_v1": Input("tu/DBLP_v1.zip", 16),
     "QM9": Input("molecules/qm9_smiles.csv.gz", 64),
 }
@@ -49,8 +47,8 @@ def features(source: Path, k: int, aligned: bool | None) -> Iterator[tuple[str, 
     """Each feature's command, and the same job in Python, where the graphs are held in memory."""
     how = " --aligned" * bool(aligned)
     yield "Read", f"ingest {shlex.quote(str(source))} -o all.zarr", lambda: gq.read(source)
-    graphs = gq.open_corpus("all.zarr")[:]
-    some = graphs[np.random.default_rng(0).permutation(len(graphs))[: min(SOME, len(graphs) // 4)]]
+    graphs, random = gq.open_corpus("all.zarr")[:], np.random.default_rng(0)
+    some = graphs[random.permutation(len(graphs))[: min(SOME, len(graphs) // 4)]]
     gq.ingest(some, "some.zarr")
     gq.ingest(some[:2], "two.zarr")
 
@@ -82,9 +80,9 @@ def features(source: Path, k: int, aligned: bool | None) -> Iterator[tuple[str, 
         lambda: gq.pick(model, 50, graphs, have=some),
     )
     yield (
-        "Sweep two k",
-        f"sweep all.zarr -k 2,4{how}",
-        lambda: gq.sweep(graphs, [2, 4], gq.GraphKMeans(random_state=0, aligned=aligned)),
+        "Sweep, 8 fits",
+        f"sweep all.zarr -k 2,4 --repeats 2{how}",
+        lambda: gq.sweep(graphs, [2, 4], unfitted(2), repeats=2),
     )
     yield "Distance", f"distance two.zarr{how}", lambda: gq.align(*some[:2], aligned=aligned)
     yield (
@@ -92,7 +90,6 @@ def features(source: Path, k: int, aligned: bool | None) -> Iterator[tuple[str, 
         f"distance some.zarr -o a.npy{how}",
         lambda: gq.pairwise_distances(some, aligned=aligned),
     )
-    yield "Mean", f"mean all.zarr -o b.json{how}", lambda: gq.mean(graphs, aligned=aligned)
     yield (
         "Geodesic",
         f"geodesic two.zarr -o c.json{how}",
@@ -101,13 +98,14 @@ def features(source: Path, k: int, aligned: bool | None) -> Iterator[tuple[str, 
     yield "Audit", "audit run", lambda: model.audit(graphs)
     yield "Score", "score run some.zarr", lambda: gq.distortion(some, model)
     yield "Schema", "schema run", lambda: str(gq.open_corpus("all.zarr").schema)
-    words = ["".join(np.random.default_rng(n).choice([*"ACGT"], 20)) for n in range(len(graphs))]
+    words = list(map("".join, random.choice([*"ACGT"], (len(graphs), 20)).tolist()))
     Path("words.jsonl").write_text("\n".join(map(json.dumps, words)))
     yield (
         "As many sequences",
         "structures sequences words.jsonl -o words.zarr",
         lambda: gq.from_sequences(words),
     )
+    yield "Mean", f"mean all.zarr -o b.json{how}", lambda: gq.mean(graphs, aligned=aligned)
 
 
 def seconds(work: Callable[[], Any] | list[str]) -> float:
@@ -120,20 +118,22 @@ def seconds(work: Callable[[], Any] | list[str]) -> float:
     return time.perf_counter() - start
 
 
-def column(data: Path, name: str, commands: bool = True) -> dict[str, str]:
+def column(data: Path, name: str, warming: bool = False) -> dict[str, str]:
     cells, (path, *options) = {}, INPUTS[name]
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for feature, command, call in features(data / path, *options):
-            cpu, needed = sum(os.times()[:4]), commands or feature in ("Read", "Fit")
-            times = seconds([GQ, *shlex.split(command)]) if needed else 0, seconds(call)
+            if warming and feature.startswith("Sweep"):  # every kernel has run by now
+                break
+            skipped = warming and feature not in ("Read", "Fit")
+            times = 0 if skipped else seconds([GQ, *shlex.split(command)]), seconds(call)
             cells[feature] = "{:.1f} / {:.2f}".format(*times)
-            cpu = sum(os.times()[:4]) - cpu
-            print(f"{name}, {feature}: {cells[feature]} ({cpu:.1f} CPU s)", file=sys.stderr)
+            if not warming:
+                print(f"{name}, {feature}: {cells[feature]}", file=sys.stderr)
     return cells
 
 
 def doors(data: Path, names: list[str]) -> Iterator[Row]:
-    column(data, "PTC_MR", commands=False)  # compiles, and loads the kernels into this process
+    column(data, "PTC_MR", warming=True)  # compiles, and loads the kernels into this process
     columns = [column(data, name) for name in names]
     yield "Seconds: command / Python", *names
     for feature in columns[0]:
