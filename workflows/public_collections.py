@@ -59,6 +59,7 @@ COLLECTIONS = {
     "molecules/cdk2.sdf": Expected(47, schema=MOLECULE),
     "molecules/qm9_smiles.csv.gz": Expected(130831, schema=MOLECULE),
     "molecules/moses_test.csv.gz": Expected(176074, schema=MOLECULE),
+    "molecules/moses_train.csv.gz": Expected(1584663, schema=MOLECULE),
     "connectomes/mlsp_fnc.csv": Expected(86, 86 * 28, 86 * 378, WEIGHTED),
     "connectomes/mice.zip": Expected(32, 32 * 332, schema=WEIGHTED),
     "formats/topology_zoo_graphml.zip": Expected(276, never="id key label geocode_id"),

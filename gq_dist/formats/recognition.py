@@ -41,7 +41,9 @@ _SIGNS = {
     "sdf": rb"([^\n]*\n){1,5}[ \d]{6,}V[23]000",
     "graph6": rb">>(graph|sparse|digraph)6<<",
 }
-_NOTES = re.compile(r"(readme|licen[cs]e|copying|changelog|citation)\b.*|.*_licen[cs]e", re.I)
+_NOTES = re.compile(
+    r"(readme|licen[cs]e|copying|changelog|citation)\b.*|.*_(licen[cs]e|readme)", re.I
+)
 _AGREEING = 3
 _DIGITS = re.compile(r"\d+")
 

@@ -5,9 +5,12 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from gq_dist.graphs.table import Numbers
 
 _BITS = 1074  # every float is a whole multiple of 2 ** -1074
+_FEW, _AT_ONCE = 512, 1 << 15
 _SPLITTER = 2.0**27 + 1
 
 
@@ -27,8 +30,8 @@ class Moments(NamedTuple):
         terms = zip(high * high, 2 * high * low, low * low, strict=True)
         return cls(
             len(values),
-            tuple(_exact_sum(component.tolist()) for component in values.T),
-            tuple(_exact_sum(a.tolist() + b.tolist() + c.tolist()) for a, b, c in terms),
+            tuple(_exact_sum(_condensed(component)) for component in values.T),
+            tuple(_exact_sum(_condensed(np.concatenate(parts))) for parts in terms),
         )
 
     def merged(self, other: Moments) -> Moments:
@@ -47,6 +50,21 @@ class Moments(NamedTuple):
         """The mean squared distance from the mean, rounded once."""
         spread = (self.rows * sum(self.squares) << _BITS) - sum(s * s for s in self.sums)
         return spread / (self.rows**2 << 2 * _BITS)
+
+
+def _condensed(terms: Numbers) -> list[float]:
+    """Few terms with the same sum. Halves of mantissas with one exponent add without rounding."""
+    if len(terms) < _FEW:
+        return terms.tolist()
+    found = []
+    for start in range(0, len(terms), _AT_ONCE):
+        mantissas, exponents = np.frexp(terms[start : start + _AT_ONCE])
+        least, high = exponents.min(), np.trunc(mantissas * 2.0**26) / 2.0**26
+        for half in (high, mantissas - high):
+            sums = np.bincount(exponents - least, half)
+            used = np.flatnonzero(sums)
+            found += np.ldexp(sums[used], used + least).tolist()
+    return found
 
 
 def _exact_sum(terms: list[float]) -> int:

@@ -9,7 +9,7 @@ import pytest
 import gq_dist as gq
 from gq_dist.errors import InputError
 from gq_dist.formats import spans
-from gq_dist.formats.edges import grouping, headers
+from gq_dist.formats.edges import grouping, headers, lists
 from tests.formats import writers
 from tests.formats.reading import expected, graphs, metadata, plain, read, write
 
@@ -38,7 +38,9 @@ TABLE = "graph_id,source,target,weight\n" + "".join(
         "\n".join(nx.generate_edgelist(PATH)).replace("0.5", "np.float64(0.5)"),
     ],
 )
-def test_an_edge_list_as_people_save_it(load, content):
+@pytest.mark.parametrize("few_lines", [0, 200])
+def test_an_edge_list_as_people_save_it(load, content, few_lines, monkeypatch):
+    monkeypatch.setattr(lists, "_FEW_LINES", few_lines)
     table, _ = load("sub-01.edgelist", content)
     assert (graphs(table), table.ids.tolist()) == ([expected(PATH)], ["sub-01"])
     assert table.vertex_names.tolist() == ["1", "2", "10"]

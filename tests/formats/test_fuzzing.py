@@ -11,6 +11,9 @@ from hypothesis import strategies as st
 
 from gq_dist.errors import InputError
 from gq_dist.formats import spans
+from gq_dist.formats.edges import lists
+from gq_dist.graphs.infer import infer_schema
+from gq_dist.graphs.kinds import typed
 from gq_dist.graphs.ragged import owners
 from tests.formats import writers
 from tests.formats.reading import read, write
@@ -92,6 +95,7 @@ def test_what_is_mangled_was_good(tmp_path, name):
 @given(edits=st.lists(EDITS, min_size=1, max_size=3), scale=st.sampled_from([1, 1e-5]))
 def test_mangled_files(tmp_path, monkeypatch, name, edits, scale):
     monkeypatch.setattr(spans, "SCALE", scale)
+    monkeypatch.setattr(lists, "_FEW_LINES", 200 * scale)
     files = {n: c.encode() if isinstance(c, str) else c for n, c in SEEDS[name].items()}
     for which, at, lost, token in edits:
         data = files[file := list(files)[which % len(files)]]
@@ -99,6 +103,7 @@ def test_mangled_files(tmp_path, monkeypatch, name, edits, scale):
         files[file] = data[:at] + token.encode() + (data[at + lost :] if lost < 12 else b"")
     try:
         table, _ = written_and_read(tmp_path, name, files)
+        check_sound(table)
+        infer_schema(typed(table))
     except InputError:
         return
-    check_sound(table)

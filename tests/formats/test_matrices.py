@@ -177,3 +177,8 @@ def test_rounding_makes_no_matrix_directed(tmp_path, dtype):
     assert (rounded != rounded.T).any()
     np.save(tmp_path / "m.npy", np.stack([rounded, rounded + np.tri(20, dtype=dtype) / 1e4]))
     assert read(tmp_path / "m.npy")[0].directed.tolist() == [False, True]
+
+
+def test_flattened_matrices_beside_the_index_of_pandas(load):
+    table, _ = load("g.csv", ",c1,c2,c3\n0,1,2,3\n1,4,5,6\n", flat="upper")
+    assert table.edge_columns["weight"].ravel().tolist() == [1, 2, 3, 4, 5, 6]

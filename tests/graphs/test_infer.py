@@ -173,3 +173,10 @@ def test_a_layout_from_gephi_does_not_count():
 def test_a_remark_does_not_count():
     graphs = paths(edge=lambda rng: {"weight": rng.random(), "Remarks": "checked"})
     assert kinds(graphs) == {("vertex", ""): "presence", ("edge", "weight"): "weight"}
+
+
+def test_long_sums_are_exact():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(40_000, 1)) * 10.0 ** rng.integers(-320, 90, (40_000, 1))
+    parts = map(Moments.of, np.array_split(values, 400))
+    assert Moments.of(values) == reduce(Moments.merged, parts)

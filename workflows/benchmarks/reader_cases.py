@@ -219,6 +219,10 @@ def numbers(row: np.ndarray) -> str:
     return ",".join(map(str, row.tolist())) + "\n"
 
 
+def dense_list(matrix: np.ndarray) -> str:
+    return "".join(f"{i} {j} {matrix[i, j]}\n" for i, j in np.argwhere(np.triu(matrix)))
+
+
 def load_csv(path: Path) -> np.ndarray:
     return np.loadtxt(path, delimiter=",")
 
@@ -295,6 +299,14 @@ CASES = {
         folder("edgelist", joined(nx.generate_edgelist, data=["weight"])),
         each(nx.read_weighted_edgelist),
         networks,
+    ),
+    "Edge lists, dense": Case(
+        "in",
+        2_000,
+        folder("edgelist", dense_list),
+        each(np.loadtxt),
+        matrices,
+        True,
     ),
     "Edge tables, CSV": Case(
         "in", 50_000, edge_tables("csv"), each(pa.csv.read_csv), networks, True

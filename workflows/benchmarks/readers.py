@@ -87,7 +87,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             if arguments.memory:
-                sizes = 2 * case.large, 8 * case.large
+                sizes = case.large, 10 * case.large
                 cells = [f"{size:,} | {memory(case, data, size, folder):,}" for size in sizes]
             else:
                 small, large = (times(case, data, size, folder) for size in (SMALL, case.large))

@@ -4,7 +4,8 @@ import ast
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, takewhile, zip_longest
+from itertools import chain, groupby, islice, takewhile, zip_longest
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +13,17 @@ import pyarrow as pa
 from gq_dist.errors import InputError
 from gq_dist.formats.edges import roles
 from gq_dist.formats.edges.building import built
-from gq_dist.formats.edges.rows import FAULT, FILE, LINE, SOURCE, TARGET, Rows, plain_cells
+from gq_dist.formats.edges.rows import (
+    FAULT,
+    FILE,
+    LINE,
+    SOURCE,
+    TARGET,
+    Rows,
+    filled,
+    plain_cells,
+    plain_column,
+)
 from gq_dist.formats.files import File
 from gq_dist.formats.interface import BadRecord, Parsed, Rejected, check_some_vertices
 from gq_dist.formats.options import ReadOptions
@@ -25,10 +36,12 @@ from gq_dist.formats.tables.cells import (
     starts_with_error,
     whole_number,
 )
-from gq_dist.formats.tables.columns import as_text
+from gq_dist.formats.tables.columns import as_text, regular_columns
 from gq_dist.formats.tables.dialect import SPACES, Dialect, Record, find_header, find_separator
 from gq_dist.formats.tables.table import Table
 from gq_dist.graphs.convert.arrays import WEIGHT_COLUMN
+from gq_dist.graphs.convert.checks import check_attributes
+from gq_dist.graphs.ragged import Integers
 
 _PIECE_BYTES = 1 << 21
 _HEAD_LINES = 40
@@ -36,7 +49,10 @@ _SAMPLED_BYTES = 1 << 16
 _COMMENTS = "#%"
 _LONGEST_MAPPING = 1 << 20
 _NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
-_Cells = dict[str, Sequence[str]]
+_FEW_LINES = 200
+_MAY_BE_TOTALS = re.compile("total|sum", re.IGNORECASE).search
+_Cells = dict[str, Any]  # texts, in a list or in an Arrow array
+_Found = tuple[Sequence[int] | Integers, _Cells]  # with the line of each row
 
 
 def open_files(files: Sequence[File], options: ReadOptions) -> FileSource:
@@ -92,33 +108,37 @@ class EdgeListJob:
         self,
         files: Sequence[File],
         faults: dict[int, Rejected],
-        read: Callable[[Table, list[str]], tuple[list[int], _Cells]],
+        read: Callable[[Table, bytes], _Found],
     ) -> Rows:
-        columns: dict[str, list[str | None]] = {SOURCE: [], TARGET: [], FAULT: []}
-        lines: list[int] = []
-        counts = []
+        found: list[_Found] = []
         for graph, (span, data) in enumerate(contents(map(Span, files))):
-            table = Table(span.file, self.options)
             try:
-                if read is _edge_cells:
-                    _refuse_giant(table, data)
-                numbers, cells = read(table, table.lines(data))
+                found.append(read(Table(span.file, self.options), data))
             except BadRecord as fault:
                 faults.setdefault(graph, fault.at(span.file.label))
-                numbers, cells = [], {}
-            for name in {**columns, **cells}:
-                column = columns.setdefault(name, [])
-                column += [None] * (len(lines) - len(column))
-                column += cells.get(name) or [""] * len(numbers)
-            lines += numbers
-            counts.append(len(numbers))
-        graph_of = np.repeat(np.arange(len(files)), counts)
-        arrays = {name: as_text(pa.array(cells, pa.string())) for name, cells in columns.items()}
-        table = pa.table(arrays | {FILE: graph_of, LINE: np.array(lines, np.int64)})
+                found.append(([], {}))
+        names = dict.fromkeys(chain((SOURCE, TARGET, FAULT), *(cells for _, cells in found)))
+        check_attributes(len(names) - 3)
+        graph_of = np.repeat(np.arange(len(files)), [len(lines) for lines, _ in found])
+        lines = np.concatenate([np.asarray(lines, np.int64) for lines, _ in found])
+        arrays = {name: _column(name, found) for name in names}
+        table = pa.table(arrays | {FILE: graph_of, LINE: lines})
         return Rows(table, graph_of, [f"{file.label}, line" for file in files], faults)
 
 
-def _edge_cells(table: Table, lines: list[str]) -> tuple[list[int], _Cells]:
+def _column(name: str, found: list[_Found]) -> pa.Array:
+    """Short files share an array, since making one costs more than their rows do."""
+    parts = (cells[name] if name in cells else [""] * len(lines) for lines, cells in found)
+    arrays: list[pa.Array] = []
+    for ready, run in groupby(parts, key=lambda part: isinstance(part, pa.Array)):
+        alike = list(run)
+        arrays += alike if ready else [pa.array(list(chain.from_iterable(alike)), pa.string())]
+    return as_text(pa.concat_arrays(arrays))
+
+
+def _edge_cells(table: Table, data: bytes) -> _Found:
+    _refuse_giant(table, data)
+    lines = table.lines(data)
     dialect = _dialect(table, lines[:_HEAD_LINES])
     ends = roles.end_columns(dialect.names) or (0, 1)
     if (rivals := roles.other_id_columns(dialect.names)) and table.options.format is None:
@@ -126,6 +146,9 @@ def _edge_cells(table: Table, lines: list[str]) -> tuple[list[int], _Cells]:
             f"If the column {rivals[0]!r} of {table.file.label} says which graph an edge is in, "
             f"add --id {rivals[0]!r}. If the file is one graph, add --format edgelist."
         )
+    keys = {ends[0]: SOURCE, ends[1]: TARGET}
+    if len(lines) > _FEW_LINES and (found := _regular(table, dialect, lines, keys)):
+        return found
     records = _whole_records(dialect, lines)
     if not records and not any(map(str.strip, lines)):
         raise BadRecord("it is empty")
@@ -135,7 +158,35 @@ def _edge_cells(table: Table, lines: list[str]) -> tuple[list[int], _Cells]:
         return _with_mappings(records)
     if not dialect.names:
         _check_widths(records, ended=not lines[-1].strip())
-    return _columns(table, dialect, records, {ends[0]: SOURCE, ends[1]: TARGET})
+    return _columns(table, dialect, records, keys)
+
+
+def _regular(
+    table: Table, dialect: Dialect, lines: list[str], keys: dict[int, str]
+) -> _Found | None:
+    """Arrow's reading, if every line under the first row is a plain row like it."""
+    start = list(islice(dialect.records(lines[:_HEAD_LINES]), 1))
+    if not start or (width := len(dialect.names or start[0][1])) < 2:
+        return None
+    text = "\n".join(lines[start[0][0] - 1 :]).rstrip("\n")
+    if any(mark in text for mark in "{(`") or _MAY_BE_TOTALS(text.rpartition("\n")[2]):
+        return None
+    if not (arrays := regular_columns(text, dialect, width, list(range(width)))):
+        return None
+    found: _Cells = {}
+    for number, name in _names(dialect, width, keys).items():
+        array = arrays[number]
+        if number in keys:
+            found[name] = array
+        elif filled(as_text(array)).any():
+            found[name] = plain_column(array, dialect, number, table.file.label)
+    if (
+        not dialect.names
+        and WEIGHT_COLUMN in found
+        and not is_number(found[WEIGHT_COLUMN][0].as_py())
+    ):
+        return None  # perhaps labels
+    return np.arange(len(arrays[0])) + start[0][0], found
 
 
 def _refuse_giant(table: Table, data: bytes) -> None:
@@ -151,7 +202,8 @@ def _refuse_giant(table: Table, data: bytes) -> None:
     check_some_vertices(len({whole_number(name) or name for name in found} - {""}))
 
 
-def _vertex_cells(table: Table, lines: list[str]) -> tuple[list[int], _Cells]:
+def _vertex_cells(table: Table, data: bytes) -> _Found:
+    lines = table.lines(data)
     head = lines[:_HEAD_LINES]
     separator = find_separator(head) if table.is_text else "\t"
     dialect = find_header(
@@ -221,24 +273,28 @@ def _check_widths(records: list[Record], ended: bool) -> None:
         raise BadRecord("the file seems to be truncated within its last line", records[-1][0])
 
 
-def _columns(
-    table: Table, dialect: Dialect, records: list[Record], keys: dict[int, str]
-) -> tuple[list[int], _Cells]:
+def _columns(table: Table, dialect: Dialect, records: list[Record], keys: dict[int, str]) -> _Found:
     columns = list(zip_longest(*(cells for _, cells in records), fillvalue=""))
-    given = dialect.names or ("source", "target", WEIGHT_COLUMN)
-    names = roles.attribute_names([*given, *[""] * (len(columns) - len(given))])
     found: _Cells = {}
-    for number, cells in enumerate(columns):
+    for number, name in _names(dialect, len(columns), keys).items():
+        cells = columns[number]
         if number in keys:
-            found[keys[number]] = cells
-        elif "".join(cells).strip() and not (number == 0 and dialect.names[:1] == ("",)):
+            found[name] = cells
+        elif "".join(cells).strip():
             values = plain_cells(list(map(str.strip, cells)), dialect, number, table.file.label)
             is_word = not dialect.names and number == 2 and not any(map(is_number, values))
-            found["label" if is_word else names[number]] = values
+            found["label" if is_word else name] = values
     return [line for line, _ in records], found
 
 
-def _with_mappings(records: list[Record]) -> tuple[list[int], _Cells]:
+def _names(dialect: Dialect, width: int, keys: dict[int, str]) -> dict[int, str]:
+    """By the number of their column. pandas leaves its index unnamed."""
+    given = dialect.names or ("source", "target", WEIGHT_COLUMN)
+    names = roles.attribute_names([*given, *[""] * (width - len(given))])
+    return {n: keys.get(n, names[n]) for n in range(width) if n or given[0] or n in keys}
+
+
+def _with_mappings(records: list[Record]) -> _Found:
     """networkx writes an edge's attributes as a Python dictionary."""
     rows = []
     for line, cells in records:

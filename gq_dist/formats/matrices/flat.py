@@ -114,7 +114,7 @@ def _series(cells: list[int], names: Sequence[str], flat: str) -> list[int]:
     stems = {n: re.sub(r"\d+", "0", names[n]) for n in cells if names and names[n]}
     for stem, count in Counter(stems.values()).most_common(1):
         if count > 1 and 2 * count > len(stems) and flat_order(count, flat):
-            return _by_number([n for n in cells if stems[n] == stem], names)
+            return _by_number([n for n in stems if stems[n] == stem], names)
     return []
 
 
