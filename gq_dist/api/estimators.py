@@ -55,7 +55,7 @@ class MiniBatchGraphKMeans(Quantizer):
         with self._data(source, settings.schema_for(source.schema), sample_weight) as data:
             init = self._init_for(data)
             graphs = len(data) if init is None else max(len(data), len(init))
-            settings = settings.for_job(graphs, data.vertices)
+            settings = settings.for_job(graphs, data.vertices, data.schema)
             space = space_for(data, settings, init)
             model = fitting.first_step(data, space, settings, self._shelf(source), init)
             return self._adopt(model, source)

@@ -81,7 +81,7 @@ def _centroid(
     exact = settings.aligned and not settings.costs and settings.power != 1
     changes: Any = {"starts": 1 if settings.aligned else None, "max_iter": 2 if exact else None}
     settings = replace(settings, k=1, method="lloyd", tol=1e-4, **changes)
-    settings = settings.for_job(len(data), data.vertices)
+    settings = settings.for_job(len(data), data.vertices, data.schema)
     space = space_for(data, settings, capped=False)
     state = best_start(Training(data, space, settings, resources.shelf(data.source)))
     size = len(whole) if members is None else len(members)

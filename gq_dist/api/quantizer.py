@@ -81,7 +81,7 @@ class Quantizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         """Learn a codebook from a corpus, a batch, a list of graphs or a path, and label them."""
         settings, source = self._settings(), read_or_open(X)
         with self._data(source, settings.schema_for(source.schema), sample_weight) as data:
-            settings = settings.for_job(len(data), data.vertices)
+            settings = settings.for_job(len(data), data.vertices, data.schema)
             init = self._init_for(data)
             space = space_for(data, settings, init)
             work, labels = self._shelf(source), self._shelf(source)

@@ -35,7 +35,7 @@ def fit_run(
         if output.resumed:
             resources.listener(Note(f"Continuing {path} from its checkpoint."))
         with source.opened(resources, output.path) as corpus:
-            chosen = settings.for_job(len(corpus), corpus.vertex_count)
+            chosen = settings.for_job(len(corpus), corpus.vertex_count, corpus.schema)
             record_corpus(corpus, output)
             with (
                 resources.data(corpus, settings.schema_for(corpus.schema)) as data,
@@ -65,5 +65,5 @@ def estimate_run(resources: Resources, source: Source, settings: Settings) -> st
         source.opened(resources) as corpus,
         resources.data(corpus, settings.schema_for(corpus.schema)) as data,
     ):
-        chosen = settings.for_job(len(data), data.vertices)
+        chosen = settings.for_job(len(data), data.vertices, data.schema)
         return f"{describe_job(data, chosen)}\n{pilot(data, space_for(data, chosen), chosen)}"

@@ -23,6 +23,8 @@ Method = Literal["auto", "lloyd", "sgg", "medoids"]
 _LLOYD_GRAPHS, _LLOYD_GRAPHS_PER_CLUSTER = 20_000, 20
 _SMALL_JOB = 4_000_000  # graphs × clusters × order²; a start then takes about a second
 _SMALL_JOB_STARTS = 4
+_CHEAP_NUMBERS = 4  # in a cell; an alignment's time grows with any more
+_DEAR = 20  # times as long under edit costs, and at least that with a user's aligner
 
 
 @dataclass(frozen=True)
@@ -125,14 +127,16 @@ class Settings:
             )
         return filled
 
-    def for_job(self, graphs: int, vertices: int) -> Settings:
+    def for_job(self, graphs: int, vertices: int, schema: Schema) -> Settings:
         if self.k > graphs:
             raise InputError(f"Cannot make {self.k:,} clusters from {graphs:,} graph(s).")
         method = self.method
         if method == "auto":
             few = graphs <= max(_LLOYD_GRAPHS, _LLOYD_GRAPHS_PER_CLUSTER * self.k)
             method = "lloyd" if few else "sgg"
-        small = self.k * vertices**2 <= _SMALL_JOB * graphs
+        numbers = sum(each.width for each in schema.attributes if each.kind == "number")
+        dearness = max(1, numbers // _CHEAP_NUMBERS) * (_DEAR if self.aligner.needs_raw else 1)
+        small = dearness * self.k * vertices**2 <= _SMALL_JOB * graphs
         batch_size = min(128 * self.k, max(graphs // 20, 16 * self.k, 256))
         return replace(
             self,

@@ -70,7 +70,9 @@ def _run(training: Training, phase: str, first_codes: Callable[[], GraphBatch]) 
 
 def _warmed_up(training: Training) -> GraphBatch:
     k, graphs = training.settings.k, len(training.data)
-    if k == 1 or training.settings.method == "medoids" or graphs < 2 * _FEWEST_PER_CLUSTER * k:
+    aligned = training.settings.aligned  # then no mappings stick, and plain starts are cheap
+    fewest = k * (_MOST_PER_CLUSTER if aligned else 2 * _FEWEST_PER_CLUSTER)
+    if k == 1 or training.settings.method == "medoids" or graphs < fewest:
         return seeds(training)
 
     def with_spares() -> GraphBatch:
@@ -80,7 +82,7 @@ def _warmed_up(training: Training) -> GraphBatch:
         state = _run(wider, "spares", lambda: seeds(wider))
         return state.codebook.codes.take(merged(state.codebook, state.carried["seen"], k))
 
-    if training.settings.method == "sgg":
+    if training.settings.method == "sgg" or aligned:
         return with_spares()
     warm_up = _briefly(training, k, _STEPS_BEFORE_LLOYD)
     return _run(warm_up, "warm-up", with_spares).codebook.codes

@@ -140,7 +140,7 @@ def _fit(chain: _Chain, level: _Level) -> Model:
     graphs.positions = None  # medoids are looked up among these graphs, not in the corpus
     data = replace(level.sample, source=graphs)
     settings = replace(level.settings, seed=level.settings.seed + chain.number)
-    settings = settings.for_job(len(data), data.vertices)
+    settings = settings.for_job(len(data), data.vertices, data.schema)
     space = space_for(data, settings)
 
     def fitted(starts: int, init: GraphBatch | None = None) -> Model:

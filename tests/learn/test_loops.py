@@ -136,7 +136,9 @@ def test_a_fit_stopped_at_every_write_ends_the_same(random, method, monkeypatch)
     monkeypatch.setattr(seeding, "_SAVED_FROM", 1)
     graphs = batch([molecule_like(random, n) for n in random.integers(5, 12, 100)])
     data = Data(graphs, graphs.schema)
-    chosen = Settings(4, 0, method, starts=2, max_iter=5).for_job(len(data), data.vertices)
+    chosen = Settings(4, 0, method, starts=2, max_iter=5).for_job(
+        len(data), data.vertices, data.schema
+    )
     space = space_for(data, chosen)
     whole = fitting.fit(data, space, chosen, MemoryShelf(), MemoryShelf())
     shelf = FailingShelf()
