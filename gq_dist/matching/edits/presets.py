@@ -72,8 +72,9 @@ def _grec(vertex: float, edge: float, alpha: float) -> tuple[Any, ...]:
 
 
 def _fingerprint(vertex: float, edge: float, alpha: float) -> tuple[Any, ...]:
+    """By `angle`: `orient` changes its sign with the arc, and so cannot tell left from right."""
     on_vertex, on_edge = alpha * vertex, (1 - alpha) * edge
-    return on_vertex, on_vertex, 0, on_edge, on_edge, Distance("orient", 1 - alpha, period=math.pi)
+    return on_vertex, on_vertex, 0, on_edge, on_edge, Distance("angle", 1 - alpha, period=math.pi)
 
 
 def _molecule(element: str) -> Callable[[float, float, float], tuple[Any, ...]]:

@@ -138,7 +138,7 @@ def test_molecules_matrices_and_names():
 
 
 def test_an_angle_is_measured_the_short_way():
-    x, y = (nx.Graph([(0, 1, {"orient": angle})]) for angle in (1.5, -1.5))
+    x, y = (nx.Graph([(0, 1, {"angle": angle})]) for angle in (1.5, -1.5))
     found = gq.align(x, y, costs=gq.EditCosts.preset("fingerprint"))
     assert found.distance == pytest.approx(0.25 * (math.pi - 3))
 
