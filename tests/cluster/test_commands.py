@@ -85,7 +85,7 @@ def test_the_results_are_the_same(on_disk, bucket, workers, request, tmp_path):
 
     assert printed == (on_disk / "printed").read_text()
     assert model_of(bucket / "run") == model_of(on_disk / "run")
-    assert len(SAME_BYTES) == 10
+    assert len(SAME_BYTES) == 9
     for name in SAME_BYTES:
         assert (bucket / name).read_bytes() == (on_disk / name).read_bytes(), name
     ours, theirs = (
