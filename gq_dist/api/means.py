@@ -16,6 +16,7 @@ from gq_dist.graphs.graph import Graph
 from gq_dist.graphs.ragged import Integers
 from gq_dist.learn.data import Data
 from gq_dist.learn.settings import Settings
+from gq_dist.learn.shelf import MemoryShelf
 from gq_dist.learn.spaces import space_for
 from gq_dist.learn.starts import best_start
 from gq_dist.learn.training import Training
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from gq_dist.corpus.reader import Corpus
 
 _MOST_GATHERED = 50_000
+_SAMPLE, _LEAST_SAVING, _TOLERANCE_AFTER_SAMPLE = 4000, 4, 1e-3
 
 
 class Centroid(NamedTuple):
@@ -83,9 +85,22 @@ def _centroid(
     settings = replace(settings, k=1, method="lloyd", tol=1e-4, **changes)
     settings = settings.for_job(len(data), data.vertices, data.schema)
     space = space_for(data, settings, capped=False)
-    state = best_start(Training(data, space, settings, resources.shelf(data.source)))
+    init, plain = None, not (settings.aligned or settings.costs or settings.power == 1)
+    if plain and (sample := _sample(data, settings)) is not None:
+        init = best_start(Training(sample, space, settings, MemoryShelf())).codebook.codes
+        settings = replace(settings, tol=_TOLERANCE_AFTER_SAMPLE)
+    state = best_start(Training(data, space, settings, resources.shelf(data.source)), init)
     size = len(whole) if members is None else len(members)
     return Centroid(state.codebook.codes[0], size, state.history[-1])
+
+
+def _sample(data: Data, settings: Settings) -> Data | None:
+    """Many graphs start from the mean of a sample, which spares most passes over them all."""
+    weighty = None if data.weights is None else np.flatnonzero(data.weights)
+    if (count := len(data if weighty is None else weighty)) <= _LEAST_SAVING * _SAMPLE:
+        return None
+    drawn = np.sort(settings.random("mean").choice(count, _SAMPLE, replace=False))
+    return _subset(data, drawn if weighty is None else weighty[drawn])
 
 
 def _subset(whole: Data, members: Integers) -> Data:

@@ -65,3 +65,14 @@ def test_aligned_clusters_keep_their_vertices(random, estimator):
     assert model.labels_.tolist() == [first] * 20 + [1 - first] * 20
     np.testing.assert_allclose(model.cluster_centers_[first].to_dense(), graphs[:20].mean(0))
     assert all(mapping.tolist() == list(range(10)) for mapping in model.encode(graphs).mappings)
+
+
+def test_a_start_from_a_sample_still_gives_the_centroid_of_all(monkeypatch):
+    graphs = gq.read([nx.gnp_random_graph(4 + seed % 3, 0.5, seed) for seed in range(60)])
+    weights = np.arange(60) % 3
+    counted = graphs[np.repeat(np.arange(60), weights)]
+    plain = gq.mean(graphs, weights=weights)
+    monkeypatch.setattr("gq_dist.api.means._SAMPLE", 5)
+    sampled = gq.mean(graphs, weights=weights)
+    expected, found = (gq.distortion(counted, [each]) for each in (plain, sampled))
+    assert found == pytest.approx(expected, rel=0.05)
