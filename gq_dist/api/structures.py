@@ -1,19 +1,24 @@
 """Other structures as graphs. docs/structures.md says what distance each one gets."""
 
 from collections.abc import Callable, Iterable
-from itertools import pairwise
-from typing import Any
+from itertools import chain, pairwise
+from typing import Any, TypeVar
 
 import networkx as nx
 import numpy as np
 
 from gq_dist.errors import InputError
 from gq_dist.graphs.batch import GraphBatch
+from gq_dist.graphs.convert.checks import check_order
 from gq_dist.graphs.geometry import label_of
 from gq_dist.graphs.limits import MAX_MAGNITUDE, MAX_ORDER
 from gq_dist.graphs.packing import numerals
+from gq_dist.graphs.ragged import offsets_of
 from gq_dist.graphs.schema import TENSOR_COLUMN, Attribute, Schema
-from gq_dist.graphs.table import GraphTable
+from gq_dist.graphs.table import Categories, GraphTable
+
+Made = TypeVar("Made")
+_Shape = tuple[list[str], list[int]]  # the labels, and the ends of the arcs in turn
 
 _LABELLED = Schema((Attribute("vertex", "label", "category"), Attribute("edge", "", "presence")))
 
@@ -48,20 +53,20 @@ def from_points(patterns: Iterable[Any]) -> GraphBatch:
 
 def from_sequences(sequences: Iterable[Iterable[Any]]) -> GraphBatch:
     """Each is a text or a list of symbols, and becomes a directed path."""
-    return GraphBatch(_each("Sequence", sequences, _path), _LABELLED)
+    return _batch(_each("Sequence", sequences, _path))
 
 
 def from_trees(trees: Iterable[Any]) -> GraphBatch:
     """A tree is a label, or a list of a label and then subtrees, whose order does not count."""
-    return GraphBatch(_each("Tree", trees, _tree), _LABELLED)
+    return _batch(_each("Tree", trees, _tree))
 
 
 def from_hypergraphs(hypergraphs: Iterable[Iterable[Iterable[Any]]]) -> GraphBatch:
     """Each is a list of hyperedges, which are lists of vertices. It becomes its incidence graph."""
-    return GraphBatch(_each("Hypergraph", hypergraphs, _incidences), _LABELLED)
+    return _batch(_each("Hypergraph", hypergraphs, _incidences))
 
 
-def _each(noun: str, items: Iterable[Any], convert: Callable[[Any], nx.Graph]) -> list[nx.Graph]:
+def _each(noun: str, items: Iterable[Any], convert: Callable[[Any], Made]) -> list[Made]:
     if isinstance(items, str):
         raise InputError(f"Expected a list of {noun.lower()}s, not one text.")
     graphs = []
@@ -91,19 +96,32 @@ def _pattern(points: Any) -> nx.Graph:
     return graph
 
 
-def _labelled(labels: Iterable[Any], arcs: Iterable[tuple[int, int]]) -> nx.Graph:
-    graph = nx.DiGraph()
-    graph.add_nodes_from((vertex, {"label": label_of(each)}) for vertex, each in enumerate(labels))
-    graph.add_edges_from(arcs)
-    return graph
+def _labelled(labels: list[Any], arcs: Iterable[tuple[int, int]]) -> _Shape:
+    check_order(len(labels))
+    texts = [(each if type(each) is str else label_of(each)).strip() for each in labels]
+    return texts, list(chain.from_iterable(arcs))
 
 
-def _path(sequence: Iterable[Any]) -> nx.Graph:
+def _batch(shapes: list[_Shape]) -> GraphBatch:
+    """Straight into columns: a networkx graph for each takes several times as long."""
+    labels, ends = ([shape[part] for shape in shapes] for part in range(2))
+    table = GraphTable(
+        offsets_of([len(each) for each in labels]),
+        offsets_of([len(each) // 2 for each in ends]),
+        np.fromiter(chain.from_iterable(ends), np.int32).reshape(-1, 2),
+        np.ones(len(shapes), np.bool_),
+        numerals(len(shapes)),
+        {"label": Categories.of_texts(list(chain.from_iterable(labels)))},
+    )
+    return GraphBatch.from_table(table, _LABELLED)
+
+
+def _path(sequence: Iterable[Any]) -> _Shape:
     symbols = list(sequence)
     return _labelled(symbols, pairwise(range(len(symbols))))
 
 
-def _tree(tree: Any) -> nx.Graph:
+def _tree(tree: Any) -> _Shape:
     labels, arcs, subtrees = [], [], [tree]
     for vertex, subtree in enumerate(subtrees):  # which grows meanwhile
         label, *children = subtree if isinstance(subtree, list | tuple) else [subtree]
@@ -117,8 +135,8 @@ def _tree(tree: Any) -> nx.Graph:
     return _labelled(labels, arcs)
 
 
-def _incidences(hyperedges: Iterable[Iterable[Any]]) -> nx.Graph:
-    members = [list(hyperedge) for hyperedge in hyperedges]
+def _incidences(hyperedges: Iterable[Iterable[Any]]) -> _Shape:
+    members = [list(dict.fromkeys(hyperedge)) for hyperedge in hyperedges]
     vertices = dict.fromkeys(vertex for hyperedge in members for vertex in hyperedge)
     numbers = {vertex: number for number, vertex in enumerate(vertices)}
     arcs = ((at, numbers[v]) for at, each in enumerate(members, len(numbers)) for v in each)

@@ -84,7 +84,11 @@ def features(source: Path, k: int, aligned: bool | None) -> Iterator[tuple[str, 
         f"sweep all.zarr -k 2,4 --repeats 2{how}",
         lambda: gq.sweep(graphs, [2, 4], unfitted(2), repeats=2),
     )
-    yield "Distance", f"distance two.zarr{how}", lambda: gq.align(*some[:2], aligned=aligned)
+    yield (
+        "Distance",
+        f"distance two.zarr{how}",
+        lambda: gq.align(*some[:2], aligned=aligned).lower_bound,
+    )
     yield (
         "Matrix",
         f"distance some.zarr -o a.npy{how}",
@@ -122,8 +126,8 @@ def column(data: Path, name: str, warming: bool = False) -> dict[str, str]:
     cells, (path, *options) = {}, INPUTS[name]
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for feature, command, call in features(data / path, *options):
-            if warming and feature.startswith("Sweep"):  # every kernel has run by now
-                break
+            if warming and feature.startswith(("Sweep", "Mean")):  # they need no further kernel
+                continue
             skipped = warming and feature not in ("Read", "Fit")
             times = 0 if skipped else seconds([GQ, *shlex.split(command)]), seconds(call)
             cells[feature] = "{:.1f} / {:.2f}".format(*times)
