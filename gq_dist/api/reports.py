@@ -6,7 +6,7 @@ import html
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from gq_dist.api.resources import Resources
 from gq_dist.api.subjects import Subject
 from gq_dist.errors import InputError
 from gq_dist.formats.tables.cells import ID_NAMES, best_column
-from gq_dist.graphs.batch import GraphBatch
 from gq_dist.graphs.convert.columns import as_text
 from gq_dist.learn.data import Data
 from gq_dist.learn.model import Model
@@ -24,9 +23,6 @@ from gq_dist.monitor.report.findings import Extent, gather
 from gq_dist.monitor.report.page import render
 from gq_dist.runtime.output import claim_file
 from gq_dist.runtime.storage import StrPath, atomic_path
-
-if TYPE_CHECKING:
-    from gq_dist.corpus.reader import Corpus
 
 REPORT_FILE = "report.html"  # in a run that `gq fit` wrote
 _PAIRS_TO_DRAW = 1000  # a cluster's pictures take about as long as so many alignments
@@ -98,13 +94,13 @@ def report_on(
     k = len(model.sizes)
     pairs = _PAIRS_TO_DRAW * min(k, extent.clusters) + (extent.audit or 0) * k
     with subject.data(resources, pairs) as data:
-        findings = gather(model, data, {**given, **_metadata_of(subject.graphs), **given}, extent)
+        findings = gather(model, data, {**given, **subject.graphs.metadata, **given}, extent)
     return Report(render(model, findings, title, None))
 
 
 def write_fit_report(model: Model, data: Data, folder: Path, title: str) -> None:
     """Into an unfinished run, with the workers that fitted it."""
-    page = render(model, gather(model, data, _metadata_of(data.source), Extent()), title, None)
+    page = render(model, gather(model, data, data.source.metadata, Extent()), title, None)
     with atomic_path(folder / REPORT_FILE) as temporary:
         temporary.write_bytes(page.encode())
 
@@ -123,13 +119,6 @@ def _check_training_graphs(subject: Subject) -> None:
         raise InputError("These are not the graphs that the model was fitted on, in their order.")
 
 
-def _metadata_of(graphs: GraphBatch | Corpus) -> Mapping[str, Any]:
-    if not isinstance(graphs, GraphBatch):
-        return graphs.metadata
-    columns = {} if graphs.table is None else graphs.table.metadata
-    return {name: np.array(column.tolist(), object) for name, column in columns.items()}
-
-
 def _columns_from(metadata: Any, key: str | None, model: Model) -> Mapping[str, Any]:
     """A table with ids is joined as ingest joins one. Other columns are in the graphs' order."""
     count = len(model.labelling)
@@ -143,7 +132,7 @@ def _columns_from(metadata: Any, key: str | None, model: Model) -> Mapping[str, 
     join = Join(table, ())
     columns = join.columns_for(model.labelling.column("ids")[:])
     join.unmatched()  # refuses a table that matches nothing
-    return {name: np.array(columns[name].tolist(), object) for name in join.names}
+    return {name: columns[name].texts() for name in join.names}
 
 
 def _texts(name: Any, values: Any, count: int) -> np.ndarray:

@@ -100,8 +100,9 @@ def molecule(sketch: Sketch, at: list[complex], unit: float) -> str:
     orders = [_BOND_ORDERS.get(sketch.edge_labels[bond], 1) for bond in np.flatnonzero(bonds)]
     around: list[list[tuple[int, float]]] = [[] for _ in at]
     for (a, b), order, share in zip(ends, orders, shares, strict=True):
-        around[a].append((b, share * order**4))
-        around[b].append((a, share * order**4))
+        pull = share * (5 if order == 1.5 else 1)  # an inner line leans into its own ring
+        around[a].append((b, pull))
+        around[b].append((a, pull))
     symbols = [_symbol(sketch, atom, bool(around[atom])) for atom in range(sketch.order)]
     lines, width = Strokes(), max(0.065 * unit, 1.2)
     for (a, b), order, share in zip(ends, orders, shares, strict=True):
@@ -133,11 +134,18 @@ def molecule(sketch: Sketch, at: list[complex], unit: float) -> str:
     )
 
 
-def numbers(at: list[complex], unit: float, numbered: dict[int, int]) -> str:
-    """Small numbers beside some vertices."""
-    size, beside = max(0.24 * unit, 9), (0.3 - 0.3j) * unit
-    places = ((at[vertex] + beside, number) for vertex, number in numbered.items())
-    return "".join(text(p.real, p.imag, str(n), size, MUTED) for p, n in places if p == p)
+def numbers(sketch: Sketch, at: list[complex], unit: float, numbered: dict[int, int]) -> str:
+    """Small numbers beside some vertices, each in the widest angle between its edges."""
+    ends, points, words = sketch.ends[sketch.drawn_edges], np.array(at), []
+    for vertex, number in numbered.items():
+        if sketch.drawn_vertices[vertex]:
+            others = ends[:, ::-1][ends == vertex]
+            angles = np.sort(np.angle(points[others] - at[vertex])) if len(others) else np.zeros(1)
+            gaps = np.diff(angles, append=angles[0] + 2 * np.pi)
+            place = at[vertex] + 0.42 * unit * np.exp(1j * (angles + gaps / 2)[gaps.argmax()])
+            x, y = np.clip([place.real, place.imag], 10, SIDE - 10)
+            words.append(text(x, y, str(number), max(0.3 * unit, 10), MUTED))
+    return "".join(words)
 
 
 def tooltips(sketch: Sketch, at: list[complex], unit: float) -> str:

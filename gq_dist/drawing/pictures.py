@@ -82,7 +82,7 @@ class Picture:
     def numbers(self, numbered: dict[int, int]) -> str:
         if self.kind == "heat map" or len(numbered) > _MOST_NUMBERED:
             return ""
-        return diagrams.numbers(self.frame.put(self.points), self.frame.unit, numbered)
+        return diagrams.numbers(self.sketch, self.frame.put(self.points), self.frame.unit, numbered)
 
     def svg(self, size: int, tooltips: bool = False) -> str:
         name = f"{self.kind}, {self.sketch.order} vertices"
