@@ -160,3 +160,9 @@ def test_elements_in_a_general_format_make_a_molecule():
     for atom, (symbol, charge) in enumerate(zip("NCCO", ["1", "0", "0", "-1"], strict=True)):
         graph.add_node(atom, charge=charge, symbol=symbol)
     assert words(drawn(graph)) == ["N⁺", "O⁻"]
+
+
+def test_inner_lines_stay_in_a_ring_that_bears_a_double_bond():
+    svg = graph_svg(molecules("O=c1[nH]ccs1")[0])
+    inner = np.array(lines(svg, **{"stroke-dasharray": "4.2 8.3"})).reshape(5, 2, 2).mean(axis=1)
+    assert np.hypot(*(inner - inner.mean(axis=0)).T).max() < 40  # a side of the ring is 44 away
