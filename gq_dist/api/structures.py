@@ -104,7 +104,7 @@ def _labelled(labels: list[Any], arcs: Iterable[tuple[int, int]]) -> _Shape:
 
 def _batch(shapes: list[_Shape]) -> GraphBatch:
     """Straight into columns: a networkx graph for each takes several times as long."""
-    labels, ends = ([shape[part] for shape in shapes] for part in range(2))
+    labels, ends = [shape[0] for shape in shapes], [shape[1] for shape in shapes]
     table = GraphTable(
         offsets_of([len(each) for each in labels]),
         offsets_of([len(each) // 2 for each in ends]),

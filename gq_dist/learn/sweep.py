@@ -101,7 +101,7 @@ def sweep(data: Data, settings: Settings, plan: Plan, shelf: Shelf) -> list[Poin
     points: list[Point] = []
     for k in plan.ks:
         last_k = points[-1].k if points else None
-        whole = replace(settings, k=k).for_job(len(data), data.vertices)
+        whole = replace(settings, k=k).for_job(len(data), data.vertices, data.schema)
         chosen = replace(settings, k=k, method=whole.method, starts=whole.starts)
         level, fits = _Level(sample, held_out, chosen, last_k, shelf), []
         for outcome in data.executor.map("Fitting", _outcome, chains, level):
