@@ -76,7 +76,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of public data")
     parser.add_argument("readers", nargs="*", help=f"some of: {'; '.join(CASES)}")
     parser.add_argument("--memory", action="store_true", help="measure memory, not time (Linux)")
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     if arguments.memory:
         print("| Reader | Graphs | MiB | Graphs | MiB |\n|---|---|---|---|---|")
     else:
