@@ -73,10 +73,14 @@ def distinct_members(
     known: dict[int, np.integer] = {}
     while True:
         found = ranked_members(labelling, asked, farthest)
-        new = np.setdiff1d(found.positions, np.fromiter(known, np.int64))
+        suspects = found.positions
+        if aligner.keeps_places and without is None:  # only a tie can be a copy, so read no others
+            ties = np.flatnonzero(np.diff(found.distances) == 0)
+            suspects = suspects[np.append(ties, ties + 1)]
+        new = np.setdiff1d(suspects, np.fromiter(known, np.int64))
         for read in data.map("Members", _certificates, data.split(new), None) if len(new) else ():
             known |= read
-        certificates = np.array([known[each] for each in found.positions.tolist()], np.uint64)
+        certificates = np.array([known.get(at, 0) for at in found.positions.tolist()], np.uint64)
         kept = found.take(_originals(data, aligner, found, certificates, without))
         has_more = np.bincount(found.labels, minlength=len(counts)) == asked
         has_more &= asked < deepest
