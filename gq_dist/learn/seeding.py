@@ -15,6 +15,8 @@ from gq_dist.runtime.events import Advanced
 
 _TRIALS, _ALIGNMENTS = 3, 300_000  # beyond so many alignments, a seed gets fewer candidates
 _MOST_PER_ROUND = 256
+_RIVALS = 16  # for each medoid
+_ROUNDING = 1e-9
 _SAVED_FROM = 128  # seeds; the rounds before are not worth a checkpoint
 
 
@@ -48,8 +50,33 @@ def seeds(training: Training) -> GraphBatch:
                 costs[candidates[best]] = 0  # which a user's costs or aligner may not find
         if len(chosen) >= _SAVED_FROM:
             shelf.put(name, {"chosen": np.array(chosen), "costs": costs}, {})
+    if settings.method == "medoids" and costs.any():
+        chosen = _central(training, chosen)
     training.data.listener(Advanced("Seeding", k, k, "seeds"))
     return training.space.codes_from(sample.gather(np.resize(chosen, k)), np.arange(k))
+
+
+def swapped(losses: Floats, count: int) -> list[int]:
+    """PAM: from the first `count` columns, swap one for another while the rows' least sum falls."""
+    chosen, record, stalled, at = list(range(count)), losses[:, :count].min(axis=1).sum(), 0, 0
+    while stalled < count:
+        others = losses[:, np.delete(chosen, at).astype(np.int64)].min(axis=1, initial=np.inf)
+        sums, stalled = np.minimum(losses, others[:, None]).sum(axis=0), stalled + 1
+        if sums.min() < record * (1 - _ROUNDING):
+            chosen[at], record, stalled = int(sums.argmin()), sums.min(), 0
+        at = (at + 1) % count
+    return chosen
+
+
+def _central(training: Training, chosen: list[int]) -> list[int]:
+    """Lloyd's steps move a medoid only within its region, so these swap with any of some rivals."""
+    sample, k = training.sample, len(chosen)
+    count = min(_RIVALS * k, _ALIGNMENTS // len(sample) - k)
+    if count < k // 2:
+        return chosen
+    columns = np.append(chosen, np.setdiff1d(np.arange(len(sample)), chosen)[:count])
+    losses = cost_matrix(sample, sample.gather(columns), training.settings.aligner)
+    return columns[swapped(losses, k)].tolist()
 
 
 def _first_weights(sample: Data) -> Floats:

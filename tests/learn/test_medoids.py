@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import gq_dist as gq
+from gq_dist.learn.seeding import swapped
 from gq_dist.matching.aligner import Aligner
 from tests.naive.tensors import batch, families, molecule_like
 
@@ -40,3 +41,11 @@ def test_init_lists_positions(random):
     for init in ([0, 1], [0, 1, 12], list(graphs[:3])):
         with pytest.raises(gq.InputError, match="positions of 3"):
             gq.GraphKMedoids(3, init=init).fit(graphs)
+
+
+def test_no_single_swap_improves_the_swapped_columns(random):
+    losses = random.random((30, 12))
+    chosen = swapped(losses, 3)
+    least = losses[:, chosen].min(axis=1).sum()
+    for at, column in np.ndindex(3, 12):
+        assert losses[:, [*np.delete(chosen, at), column]].min(axis=1).sum() >= least - 1e-6

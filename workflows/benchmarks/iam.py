@@ -14,6 +14,7 @@ from markdown_tables import Row, run_parts
 from peers import timed
 
 import gq_dist as gq
+from gq_dist.learn.seeding import swapped
 from gq_dist.matching.edits.presets import PRESETS
 
 # Accuracy in per cent, from Riesen and Bunke, "IAM Graph Database Repository", 2008.
@@ -99,21 +100,6 @@ def neighbours(data: Path) -> Iterator[Row]:
     yield from map(partial(classified, data), PUBLISHED)
 
 
-def swapped_medoids(distances: np.ndarray, k: int) -> list[int]:
-    """PAM, on the whole matrix: a baseline for the baseline."""
-    medoids: list[int] = []
-    for _ in range(k):
-        nearest = distances[:, medoids].min(axis=1, initial=np.inf)
-        medoids.append(np.minimum(distances, nearest[:, None]).sum(axis=0).argmin())
-    while True:
-        before = distances[:, medoids].min(axis=1).sum()
-        for at in range(k):
-            others = distances[:, np.delete(medoids, at)].min(axis=1)
-            medoids[at] = np.minimum(distances, others[:, None]).sum(axis=0).argmin()
-        if distances[:, medoids].min(axis=1).sum() >= before:
-            return medoids
-
-
 def medians(data: Path, seeds: int = 3) -> Iterator[Row]:
     """The mean edit distance of the test split to codebooks from the training split."""
     yield "Set", "Method", "Held-out distortion", "Range over seeds", "Seconds a fit"
@@ -121,8 +107,8 @@ def medians(data: Path, seeds: int = 3) -> Iterator[Row]:
         (train, _, test), costs = splits(data, name), gq.EditCosts.preset(name)
         judge = partial(gq.distortion, test.graphs, effort="default", costs=costs)
         matrix, seconds = timed(partial(gq.pairwise_distances, train.graphs, costs=costs))
-        best = judge(train.graphs[swapped_medoids(matrix, k)])
-        yield f"{name}, k = {k}", "PAM", f"{best:.4g}", "", f"{seconds:.1f}"
+        best = judge(train.graphs[swapped(matrix, k)])
+        yield f"{name}, k = {k}", "PAM, on the whole matrix", f"{best:.4g}", "", f"{seconds:.1f}"
         for kind in gq.GraphKMedoids, gq.GraphKMeans, gq.MiniBatchGraphKMeans:
             models = [kind(k, costs=costs, random_state=seed) for seed in range(seeds)]
             spent = [timed(partial(model.fit, train.graphs))[1] for model in models]
