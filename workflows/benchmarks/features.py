@@ -1,6 +1,6 @@
 """Times every feature through the command line and through Python. Prints Markdown tables.
 
-None of the inputs was used to tune the aligner or the learning loops. Progress goes to stderr.
+Progress goes to stderr.
 """
 
 import argparse

@@ -44,6 +44,10 @@ def classes(data: Path) -> Iterator[Row]:
         methods = {"gq_dist": {"": partial(_ours, graphs, k)}}
         for kind, variants in embeddings.variants(graphs).items():
             methods[kind] = {how: partial(_theirs, embed, k) for how, embed in variants.items()}
+        sizes = partial(np.reshape, graphs.features.orders, (-1, 1))
+        methods["Number of vertices alone"] = {
+            "": partial(_theirs, sizes, min(k, len(np.unique(sizes()))))
+        }
         for method, variants in methods.items():
             scores = {how: _scores(cluster, truth) for how, cluster in variants.items()}
             how = max(scores, key=lambda how: scores[how][:, 0].mean())
