@@ -19,7 +19,7 @@ from peers import timed
 
 import gq_dist as gq
 
-HEADER = "Optima", "Effort", "Pairs", "Optimal", "Proven", "Bounds above the optimum", "µs a pair"
+HEADER = "Optima", "Effort", "Pairs", "Missed", "Proven", "Bounds above the optimum", "µs a pair"
 UNIT_COSTS = gq.EditCosts(edge_substitute=0)
 PRINTED_DIGITS = 1e-3  # GREC's optima are sums of single-precision numbers
 
@@ -69,7 +69,8 @@ def _agreement(name: str, known: Known, costs: gq.EditCosts, effort: str) -> Row
     optimal = np.abs(found.distances - known.optima) < PRINTED_DIGITS
     proven = found.lower_bounds > found.distances - 1e-9
     unsound = found.lower_bounds > known.optima + PRINTED_DIGITS
-    figures = f"{optimal.mean():.2%}", f"{proven.mean():.2%}", str(unsound.sum())
+    missed = f"{np.count_nonzero(~optimal):,} ({1 - optimal.mean():.1%})"
+    figures = missed, f"{proven.mean():.0%}", str(unsound.sum())
     return name, effort, f"{len(optimal):,}", *figures, f"{seconds / len(optimal) * 1e6:,.1f}"
 
 

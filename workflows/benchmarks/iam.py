@@ -83,14 +83,14 @@ def classified(data: Path, name: str) -> Row:
     costs = gq.EditCosts.preset(name, *parameters)
     for count in PER_CLASS:
         codebook = class_codebook(train, count, costs)
-        if accuracies(valid, codebook, costs, "default")() >= validated - 1:
+        if enough := accuracies(valid, codebook, costs, "default")() >= validated - 1:
             break
     return (
         name,
         "{:g}, {:g}, {:g}; k = {}".format(*parameters, k),
         f"{PUBLISHED[name]}",
         f"{accuracies(test, train, costs, 'default')(k):.1f}",
-        f"{count} of {len(train.classes) / len(set(train.classes)):.0f}",
+        f"{count} of {len(train.classes) / len(set(train.classes)):.0f}" + ", too few" * (not enough),
         f"{accuracies(test, codebook, costs, 'default')():.1f}",
     )
 
