@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 _DRIVER_RANK = 1
 _WAIT_MINUTES = 3  # every rank is running already
+_LOOK_SECONDS = 0.1
 _joined: list["Client"] = []
 
 
@@ -102,13 +103,22 @@ class Crew:
         pass
 
     async def finished(self) -> None:
+        """Lasts until the driver dismisses it. It may do so before the workers have joined."""
+        world = _world()
         crew = await asyncio.create_subprocess_exec(
             *crew_command("/dev/stdin"),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.DEVNULL,
             env=os.environ | {"PYTHONPATH": import_path()},
         )
-        await crew.communicate(self._invitation.text().encode())
+        ended = asyncio.create_task(crew.communicate(self._invitation.text().encode()))
+        while not world.iprobe(source=_DRIVER_RANK):  # a blocking call would spin on a core
+            await asyncio.sleep(_LOOK_SECONDS)
+        world.recv(source=_DRIVER_RANK)
+        with suppress(ProcessLookupError):
+            crew.terminate()
+        await ended
+        world.send(None, dest=_DRIVER_RANK)
 
 
 def _world() -> Any:
@@ -149,5 +159,12 @@ def _dashboard(port: int) -> tuple[str, str]:
 
 
 def _dismiss(stack: ExitStack) -> None:
+    """The crews go first: one that is still starting would wait for the scheduler, and complain."""
+    world = _world()
+    crews = range(_DRIVER_RANK + 1, world.size)
+    for rank in crews:
+        world.send(None, dest=rank)
+    for rank in crews:
+        world.recv(source=rank)
     with stack, suppress(OSError):
         _joined[0].shutdown()

@@ -1,5 +1,6 @@
 """Ranks under a real mpirun."""
 
+import shutil
 from contextlib import suppress
 
 import psutil
@@ -34,9 +35,14 @@ def test_a_fit_in_s3_outlasts_a_killed_worker_and_its_own_time_limit(local, buck
     wait_until(lambda: not our_workers())
 
 
-def test_one_rank_reports_bad_input_and_all_of_them_end(local):
+@pytest.mark.parametrize("seconds_to_join", [0, 9999])
+def test_one_rank_reports_bad_input_and_all_of_them_end(local, seconds_to_join):
+    shutil.copytree(local / "run", "run")
+    slow = {
+        "DASK_DISTRIBUTED__WORKER__PRELOAD": repr([f"import time\ntime.sleep({seconds_to_join})"])
+    }
     config = shipped("mpi")
-    command = f"fit {local}/corpus.zarr {FIT} -o {local}/run --seed 1 --cluster {config}"
-    (message,) = gq(command, 2, prefix=[*MPIRUN, "-n", "3"]).splitlines()
-    assert "seed was 0, now 1" in message
+    command = f"fit {local}/corpus.zarr {FIT} -o run --seed 1 --cluster {config}"
+    printed = gq(command, 2, prefix=[*MPIRUN, "-n", "3"], **slow)
+    assert "seed was 0, now 1" in printed and printed.count("\n") == 1, printed
     assert "start the command with `mpirun -n N`" in gq(command, 2)
