@@ -10,6 +10,7 @@ import numpy as np
 from gq_dist.api.reports import REPORT_FILE
 from gq_dist.cli.console import counted, table
 from gq_dist.cli.corpus_summary import own_corpus, rejected
+from gq_dist.graphs.decoding import decoded
 from gq_dist.graphs.graph import Graph
 from gq_dist.learn.audit import Audit
 from gq_dist.learn.model import Model
@@ -116,6 +117,8 @@ def _content(code: Graph) -> Iterator[str]:
             )
             total = totals[schema.channels.index(domain)]
             counts = [f"total weight {total:.3g}" if weighted else f"{total:.1f}"]
+        if not counts and any(a.domain == domain and a.vectors for a in schema.attributes):
+            counts = [f"{getattr(decoded(code, discrete=False), f'{domain}_shares').sum():.1f}"]
         yield ", ".join(counts) or "-"
 
 

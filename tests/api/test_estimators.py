@@ -148,6 +148,22 @@ def test_a_run_of_format_version_1_opens_whole(tmp_path):
     np.testing.assert_allclose(encoding.distances, stored[:18])
 
 
+@pytest.mark.parametrize(("name", "distortion"), [("medians", 0.718187), ("medoids", 0.306773)])
+def test_runs_of_version_1_with_costs_or_a_kernel_open_whole(name, distortion, tmp_path):
+    """`gq fit` made each from a file of 24 paths, which have 3 and 5 vertices in turn."""
+    with zipfile.ZipFile(Path(__file__).with_name("runs-with-corpora-version-1.zip")) as archive:
+        archive.extractall(tmp_path)
+    model, corpus = gq.load(tmp_path / name), gq.open_corpus(tmp_path / name / "corpus.zarr")
+    assert list(corpus.ids) == [f"{n:03d}" for n in range(24)]
+    assert model.labels_.tolist() == model.predict(corpus).tolist() == [0, 1] * 12
+    assert -model.score(corpus) == pytest.approx(distortion, abs=1e-6)
+    assert gq.report(model).why_no_graphs is None
+    if name == "medians":
+        assert model.partial_fit(corpus).n_iter_ == 6
+    else:
+        assert model.medoid_ids_.tolist() == ["008", "023"]
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
