@@ -14,7 +14,6 @@ JOBS = {
     "NCI": "molecules/first_5K.smi -k 64",
     "NCI-1024": "molecules/first_5K.smi -k 1024",
     "MOSES-test": "molecules/moses_test.csv.gz -k 64",
-    "MOSES": "molecules/moses_train.csv.gz -k 64",
 }
 TIMED_GQ = """
 import time
