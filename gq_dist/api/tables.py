@@ -35,7 +35,7 @@ class Table(NamedTuple):
 
 def claim_table(path: Path, job: Job, overwrite: bool) -> AbstractContextManager[Table | None]:
     """Gives None if the table is complete already."""
-    job = {**job, "version": VERSION}
+    job = json.loads(json.dumps({**job, "version": VERSION}))  # as it will be read back
     return (_claim_folder if is_folder(path) else _claim_lone_file)(path, job, overwrite)
 
 

@@ -90,7 +90,8 @@ def classified(data: Path, name: str) -> Row:
         "{:g}, {:g}, {:g}; k = {}".format(*parameters, k),
         f"{PUBLISHED[name]}",
         f"{accuracies(test, train, costs, 'default')(k):.1f}",
-        f"{count} of {len(train.classes) / len(set(train.classes)):.0f}" + ", too few" * (not enough),
+        f"{count} of {len(train.classes) / len(set(train.classes)):.0f}"
+        + ", too few" * (not enough),
         f"{accuracies(test, codebook, costs, 'default')():.1f}",
     )
 
