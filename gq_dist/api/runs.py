@@ -36,7 +36,6 @@ def fit_run(
             resources.listener(Note(f"Continuing {path} from its checkpoint."))
         with source.opened(resources, output.path) as corpus:
             chosen = settings.for_job(len(corpus), corpus.vertex_count, corpus.schema)
-            record_corpus(corpus, output)
             with (
                 resources.data(corpus, settings.schema_for(corpus.schema)) as data,
                 resources.history.kept_in(output, chosen.to_dict()),
@@ -50,6 +49,7 @@ def fit_run(
                     work = LateShelf(work, _SECONDS_WITHOUT_CHECKPOINTS)
                 model = fitting.fit(data, space, chosen, work, labels_shelf(output.path))
                 model.write(output.path)
+                record_corpus(corpus, output)
                 write_fit_report(model, data, output.path, "Codebook")
         output.finish()
 

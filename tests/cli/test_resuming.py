@@ -86,7 +86,7 @@ def test_a_signal_leaves_a_checkpoint_and_no_process():
 @pytest.mark.parametrize(
     ("command", "output", "sign"),
     [
-        ("fit few.zarr -k 3", "run", f"{WORK}/*.npz"),
+        (f"fit some.zarr {FITS['sgg']}", "run", f"{WORK}/*.npz"),
         (ENCODE, "new.csv", f".new.csv.gq-work/{LABELS}"),
     ],
 )
@@ -99,7 +99,7 @@ def test_a_second_job_is_refused(command, output, sign):
         first.communicate(timeout=PATIENCE)
     assert first.returncode == 0
     if output == "run":
-        assert snapshot("run") == snapshot("small")
+        assert snapshot("run") == snapshot("sgg")
     else:
         assert Path(output).read_bytes() == Path("some.csv").read_bytes()
 

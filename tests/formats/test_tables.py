@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gq_dist import read
 from gq_dist.errors import InputError
 from gq_dist.formats.options import ReadOptions
 from gq_dist.formats.tables.whole import read_text_table
@@ -142,3 +143,11 @@ def test_what_the_csv_module_quotes_is_read_back(tmp_path_factory, rows, separat
     assert list(zip(found["p"], found["q"], strict=True)) == [
         (p.strip(), q.strip()) for p, q in rows
     ]
+
+
+def test_a_parquet_file_that_repeats_a_huge_text_is_refused(tmp_path):
+    notes = pa.DictionaryArray.from_arrays([0] * 2000, ["x" * (1 << 21)])
+    table = pa.table({"smiles": ["CCO"] * 2000, "note": notes})
+    pq.write_table(table, tmp_path / "in.parquet", store_schema=False)
+    with pytest.raises(InputError, match="unpacks to over"):
+        read(tmp_path / "in.parquet")

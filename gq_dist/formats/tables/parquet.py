@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from gq_dist.formats.files import File, check_expansion
 from gq_dist.formats.tables.columns import Columns, as_text
 from gq_dist.formats.tables.dialect import Dialect, Record
 
-_SAMPLE_ROWS = 200
+_SAMPLE_ROWS, _PROBED_ROWS = 200, 8
 
 
 @dataclass(frozen=True)
@@ -55,9 +56,10 @@ def parquet_chunks(file: File, dialect: Dialect, size: int) -> Iterator[ParquetC
         sample = next(stored.iter_batches(_SAMPLE_ROWS, use_threads=False), None)
         if sample is None:
             return
-        done = 0
+        done = unpacked = 0
         rows = max(1, size * len(sample) // max(sample.nbytes, len(sample), 1))
         for batch in stored.iter_batches(rows, use_threads=False):
+            check_expansion(file.label, file.size, unpacked := unpacked + batch.nbytes)
             yield ParquetChunk(file.label, done + 1, batch, dialect)
             done += len(batch)
 
@@ -70,6 +72,10 @@ def _opened(file: File) -> Iterator[Any]:
             stored = pq.ParquetFile(source, buffer_size=1 << 20, pre_buffer=False)
             groups = map(stored.metadata.row_group, range(stored.num_row_groups))
             check_expansion(file.label, file.size, sum(group.total_byte_size for group in groups))
+            # The sizes above count a text once, however many rows repeat it.
+            for first in islice(stored.iter_batches(_PROBED_ROWS, use_threads=False), 1):
+                expected = first.nbytes * stored.metadata.num_rows // len(first)
+                check_expansion(file.label, file.size, expected)
             yield stored
         except pa.ArrowException as error:
             raise InputError(
