@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gq_dist import read
+import gq_dist as gq
 from gq_dist.errors import InputError
 from gq_dist.formats.options import ReadOptions
 from gq_dist.formats.tables.whole import read_text_table
@@ -150,4 +150,4 @@ def test_a_parquet_file_that_repeats_a_huge_text_is_refused(tmp_path):
     table = pa.table({"smiles": ["CCO"] * 2000, "note": notes})
     pq.write_table(table, tmp_path / "in.parquet", store_schema=False)
     with pytest.raises(InputError, match="unpacks to over"):
-        read(tmp_path / "in.parquet")
+        gq.read(tmp_path / "in.parquet")

@@ -140,7 +140,7 @@ def _edge_cells(table: Table, data: bytes) -> _Found:
     _refuse_giant(table, data)
     lines = table.lines(data)
     dialect = _dialect(table, lines[:_HEAD_LINES])
-    ends = roles.end_columns(dialect.names) or (0, 1)
+    ends = (dialect.names and roles.end_columns(dialect.names)) or (0, 1)
     if (rivals := roles.other_id_columns(dialect.names)) and table.options.format is None:
         raise InputError(
             f"If the column {rivals[0]!r} of {table.file.label} says which graph an edge is in, "

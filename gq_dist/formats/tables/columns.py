@@ -17,6 +17,8 @@ from gq_dist.graphs.ragged import Integers
 if TYPE_CHECKING:
     from gq_dist.formats.tables.table import TextChunk
 
+_SHORT = 1 << 15  # characters
+
 
 @dataclass(frozen=True)
 class Columns:
@@ -58,6 +60,8 @@ def regular_columns(
         return None
     if dialect.names and separator.join(dialect.names) in text:
         return None
+    if len(text) < _SHORT and not any(mark in text for mark in '"\r'):
+        return _split(text, separator, width, chosen)
     try:
         table = pa.csv.read_csv(
             pa.BufferReader(text.encode()),
@@ -74,6 +78,16 @@ def regular_columns(
     if len(table) != text.count("\n") + (not text.endswith("\n")):
         return None
     return {number: table[names[number]].combine_chunks() for number in chosen}
+
+
+def _split(text: str, separator: str, width: int, chosen: list[int]) -> dict[int, pa.Array] | None:
+    """Setting up Arrow's CSV reader takes longer than splitting a short text does."""
+    lines = pc.split_pattern(pa.array([text.removesuffix("\n")]), "\n").values
+    rows = pc.split_pattern(lines, separator)
+    starts = rows.offsets.to_numpy()
+    if (np.diff(starts) != width).any() or "\n\n" in f"\n{text}":
+        return None
+    return {number: rows.values.take(starts[:-1] + number) for number in chosen}
 
 
 def record_columns(records: Sequence[Record], dialect: Dialect, chosen: list[int]) -> Columns:
