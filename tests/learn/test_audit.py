@@ -40,7 +40,7 @@ def test_graphs_that_a_blind_screen_misplaces_are_counted(random):
     points, model = fitted_points(random)
     blind = Screen(np.zeros((BUCKETS, 2), np.float32), 1.0)
     codebook = replace(model._model.codebook, screen=blind, race=Race(1, 1.0))
-    model._adopt(replace(model._model, state=replace(model._model.state, codebook=codebook)))
+    model._model = replace(model._model, state=replace(model._model.state, codebook=codebook))
     audit = model.audit(gq.from_vectors(points[:, None]))
     assert audit.misplaced == 200
     assert audit.excess > 10
