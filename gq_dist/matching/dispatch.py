@@ -41,7 +41,8 @@ def search_pairs(x: Prepared, y: Prepared, channels: int, pairs: Pairs, search: 
         align_listed(x, y, pairs, some, search, _workspace(order, terms, channels))
 
     scale = max(search.budget, 0.1) / _TERM_PRODUCTS_PER_SLICE
-    if len(visits) * scale * terms * order < _SMALLEST_SLICE:
+    most = len(visits) * scale * terms * order
+    if most < _SMALLEST_SLICE or (most < 1 and thread_count() == 1):
         run(visits)
         return
     work = x.term_counts[pairs.left] * y.orders[pairs.right]
