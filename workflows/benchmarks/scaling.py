@@ -35,7 +35,7 @@ from gq_dist.learn.model import Model
 from gq_dist.learn.settings import Settings
 from gq_dist.learn.shelf import FolderShelf
 from gq_dist.learn.state import State
-from gq_dist.learn.tasks import Step, aligned_sums
+from gq_dist.learn.steps import Step, summed
 from gq_dist.learn.training import Training
 from gq_dist.runtime.cluster import connect
 
@@ -127,7 +127,7 @@ def lloyd(bench: Bench) -> Rows:
     with connect(2, dashboard=False) as executor:
         settings = Settings(64, 0, "lloyd", max_iter=2, tol=0.0)
         training = Training(Data(corpus, corpus.schema, executor), model.space, settings, shelf)
-        first = State(training.codebook(model.codebook.codes.features, model.state))
+        first = State(training.codebook(model.codebook.codes, model.state))
         one, two = (time.perf_counter() for _ in iterate(training, first))
     yield "One Lloyd iteration", f"{two - one:.0f} s, {(two - one) / fit.seconds:.2f}× the fit"
 
@@ -173,10 +173,8 @@ def order(bench: Bench) -> Rows:
     yield "Fit a quarter, sorted by size", f"distortion {by_size / given - 1:+.1%}"
     corpus = gq.ingest(bench.data / "tu/Mutagenicity.zip", bench.folder / "mutagenicity.zarr")
     model = gq.GraphKMeans(16, random_state=0, workers=2).fit(corpus)
-    data, step = Data(corpus, corpus.schema), Step(model._model.codebook, 0)
-    tasks = [
-        timed(lambda p=p: list(data.map("", aligned_sums, [p], step)))[1] for p in data.partitions
-    ]
+    data, step = Data(corpus, corpus.schema), Step(model._model.space, model._model.codebook, 0)
+    tasks = [timed(lambda p=p: list(data.map("", summed, [p], step)))[1] for p in data.partitions]
     labels, orders = np.asarray(model.labels_), corpus.orders()
     bloat = max(
         code.order / np.median(orders[labels == j]) for j, code in enumerate(model.cluster_centers_)
