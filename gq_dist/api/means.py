@@ -80,13 +80,14 @@ def _centroid(
     resources: Resources, whole: Data, members: Integers | None, settings: Settings
 ) -> Centroid:
     data = whole if members is None else _subset(whole, members)
-    exact = settings.aligned and not settings.costs and settings.power != 1
+    squared = settings.aligner.measure == "squared distance"
+    exact = squared and settings.aligned
     changes: Any = {"starts": 1 if settings.aligned else None, "max_iter": 2 if exact else None}
     settings = replace(settings, k=1, method="lloyd", tol=1e-4, **changes)
     settings = settings.for_job(len(data), data.vertices, data.schema)
     space = space_for(data, settings, capped=False)
-    init, plain = None, not (settings.aligned or settings.costs or settings.power == 1)
-    if plain and (sample := _sample(data, settings)) is not None:
+    init = None
+    if squared and not settings.aligned and (sample := _sample(data, settings)) is not None:
         init = best_start(Training(sample, space, settings, MemoryShelf())).codebook.codes
         settings = replace(settings, tol=_TOLERANCE_AFTER_SAMPLE)
     state = best_start(Training(data, space, settings, resources.shelf(data.source)), init)
